@@ -1,0 +1,1 @@
+"""Enzyme for Python: derivatives of unmodified Python, NumPy and numba code."""
