@@ -1,0 +1,316 @@
+"""Zeroed shadows of arbitrary structures.
+
+A structure is walked as a graph, without recursion, so aliasing, cycles and depth are all safe.
+"""
+
+import sys
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Collection, Iterable, MutableMapping, MutableSequence
+from contextlib import suppress
+from enum import Enum
+from functools import lru_cache
+from itertools import islice
+from types import BuiltinFunctionType, MemberDescriptorType, SimpleNamespace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from enzpy.errors import ArgumentError
+from enzpy.overlap import is_writable, mirrored, overlap_groups, overlaps_itself
+
+T = TypeVar("T")
+
+_STORAGES = (tuple, list, deque, OrderedDict, defaultdict, dict, SimpleNamespace, object)
+_MAPPINGS = (dict, OrderedDict, defaultdict, MutableMapping)
+_ARRAYS = (np.ndarray, np.void)
+_TYPED = (MutableSequence, MutableMapping)  # These stand for numba's typed List and Dict.
+# Their objects look like plain ones, but any floats inside are timings and the like.
+_OPAQUE_PACKAGES = ("numba", "logging", "threading")
+
+
+def holds_floats(x: Any) -> bool:
+    """Whether a real or complex float, or an array of them, can be reached from `x`."""
+    if isinstance(x, np.ndarray) and x.dtype.kind not in "OV":
+        return x.dtype.kind in "fc"
+    storage = _storage(x.__class__)
+    if storage is None or storage is float:
+        return storage is float
+    return bool(_Graph(x).float_sources)
+
+
+def make_zero(x: T) -> T:
+    """A shadow of `x`: the same structure with every float zero.
+
+    Aliasing, views of one buffer, cycles and sparsity patterns are kept. Parts that hold no
+    floats are shared with `x`. A read-only broadcast that shares memory with nothing else
+    gets a cell for each index.
+    """
+    a: Any = x
+    if (
+        type(a) is np.ndarray
+        and a.dtype.kind in "fc"
+        and not (overlaps_itself(a) and is_writable(a))
+    ):
+        shadow: Any = np.zeros(a.shape, a.dtype) if a.flags.c_contiguous else np.zeros_like(a)
+        return shadow
+    storage = _storage(a.__class__)
+    if storage is None or storage is float:
+        return _zeroed(x, {})
+    graph = _Graph(x)
+    return _zeroed(x, graph.rebuild(graph.with_ancestors(graph.float_sources, graph.nodes)))
+
+
+def make_zero_(dx: object) -> None:
+    """Zero every float of `dx` in place, replacing immutable parts in their mutable parents."""
+    if type(dx) is np.ndarray and dx.dtype.kind in "fc" and is_writable(dx):
+        dx.fill(0)
+        return
+    graph = _Graph([dx])
+    immutable = {key for key, node in graph.nodes.items() if _is_immutable(node)}
+    stuck = [key for key in immutable if any(map(_is_nonzero_scalar, graph.children[key]))]
+    stuck = graph.with_ancestors(stuck + _nonzero_read_only(graph.arrays), immutable)
+    if id(dx) in stuck or _is_nonzero_scalar(dx):
+        raise ArgumentError(
+            f"make_zero_ cannot zero this {type(dx).__name__} in place: it is immutable or "
+            "read-only and holds nonzero floats. Write `dx = make_zero(dx)` instead."
+        )
+    replacements = graph.rebuild(stuck)
+    _zero_writable(graph.arrays.values())
+    for key, node in graph.nodes.items():
+        if key not in immutable:
+            values = [_zeroed(child, replacements) for child in graph.children[key]]
+            if any(new is not old for new, old in zip(values, graph.children[key], strict=True)):
+                _fill(node, node, values)
+
+
+class _Graph:
+    """The containers and arrays that can be reached from a root, keyed by `id`."""
+
+    def __init__(self, root: Any) -> None:
+        self.nodes: dict[int, Any] = {id(root): root}
+        self.children: dict[int, list[Any]] = {}
+        self.parents: dict[int, list[int]] = defaultdict(list)
+        self.arrays: dict[int, np.ndarray] = {}
+        self.float_sources: set[int] = set()  # The nodes that hold floats directly.
+        pending = [root]
+        while pending:
+            node = pending.pop()
+            key = id(node)
+            if isinstance(node, _ARRAYS):
+                self.arrays[key] = np.asanyarray(node)
+                if _fields(node, "fc"):
+                    self.float_sources.add(key)
+            self.children[key] = _children(node)
+            for child in self.children[key]:
+                storage = _storage(child.__class__)
+                if storage is float:
+                    self.float_sources.add(key)
+                elif storage is not None:
+                    self.parents[id(child)].append(key)
+                    if id(child) not in self.nodes:
+                        self.nodes[id(child)] = child
+                        pending.append(child)
+
+    def with_ancestors(self, keys: Iterable[int], among: Collection[int]) -> list[int]:
+        """`keys`, and the nodes that reach them by a path that stays `among` the given ones."""
+        found = list(dict.fromkeys(keys))
+        seen = set(found)
+        for key in found:
+            for parent in self.parents[key]:
+                if parent not in seen and parent in among:
+                    seen.add(parent)
+                    found.append(parent)
+        return found
+
+    def rebuild(self, keys: list[int]) -> dict[int, Any]:
+        """Zeroed copies of the given nodes, which refer to each other and share all the rest."""
+        array_keys = [key for key in keys if key in self.arrays]
+        arrays = _zeroed_arrays([self.arrays[key] for key in array_keys])
+        copies: dict[int, Any] = {}
+        for key, array in zip(array_keys, arrays, strict=True):
+            copies[key] = array[()] if isinstance(self.nodes[key], np.void) else array
+        # Every cycle passes through something other than a tuple, so those start out empty.
+        tuples = {key for key in keys if isinstance(self.nodes[key], tuple)}
+        for key in keys:
+            if key not in copies and key not in tuples:
+                copies[key] = _shell(self.nodes[key])
+        pending = list(tuples)
+        while pending:
+            node = self.nodes[pending.pop()]
+            if id(node) in copies:
+                continue
+            items = self.children[id(node)][: len(node)]
+            if unbuilt := [key for key in map(id, items) if key in tuples and key not in copies]:
+                pending += [id(node), *unbuilt]
+            else:
+                copies[id(node)] = tuple.__new__(type(node), [_zeroed(v, copies) for v in items])
+        for key in keys:
+            values = [_zeroed(child, copies) for child in self.children[key]]
+            _fill(copies[key], self.nodes[key], values)
+        for copy in copies.values():
+            _detach_unstable_pattern(copy)
+        return copies
+
+
+@lru_cache(maxsize=1024)
+def _storage(cls: type) -> Any:
+    """The basic type that stores a `cls`: `float` for any float scalar, None if it is opaque."""
+    if issubclass(cls, Enum):
+        return None
+    if issubclass(cls, float | complex | np.inexact):
+        return float
+    if issubclass(cls, _ARRAYS):
+        return np.ndarray
+    package = str(cls.__module__).partition(".")[0]
+    if package in _OPAQUE_PACKAGES:
+        typed = cls.__module__.startswith("numba.typed.")
+        return next((base for base in _TYPED if typed and issubclass(cls, base)), None)
+    for base in cls.__mro__:
+        if base in _STORAGES:
+            return base
+        if isinstance(vars(base).get("__new__"), BuiltinFunctionType):
+            break  # An extension type: its state cannot be seen or copied.
+    return None
+
+
+def _slots(x: Any) -> dict[Any, Any]:
+    """The slots of `x` that are set, by descriptor, which bypasses mangling and `__setattr__`."""
+    values = {}
+    for base in type(x).__mro__:
+        if vars(base).get("__slots__"):
+            for slot in vars(base).values():
+                if isinstance(slot, MemberDescriptorType):
+                    with suppress(AttributeError):
+                        values[slot] = slot.__get__(x)
+    return values
+
+
+def _attributes(x: Any) -> dict[str, Any]:
+    return vars(x) if type(x).__dictoffset__ else {}
+
+
+def _fields(x: Any, kinds: str | None = None) -> list[np.ndarray]:
+    """Views of the unstructured fields of an array (or of all of it), of the given dtype kinds."""
+    a = np.asarray(x)
+    if a.dtype.names is None:
+        return [a] if kinds is None or a.dtype.kind in kinds else []
+    return [field for name in a.dtype.names for field in _fields(a[name], kinds)]
+
+
+def _children(x: Any) -> list[Any]:
+    """What `x` refers to: its items, then its attributes, then its slots."""
+    storage = _storage(x.__class__)
+    if storage is np.ndarray:
+        return [item for field in _fields(x, "O") for item in field.flat]
+    if storage in _TYPED:
+        return list(x.values() if storage is MutableMapping else x)
+    items = []
+    if storage in _MAPPINGS:
+        items = list(storage.values(x))
+    elif storage in (tuple, list, deque):
+        items = list(storage.__iter__(x))
+    return [*items, *_attributes(x).values(), *_slots(x).values()]
+
+
+def _shell(x: Any) -> Any:
+    """An instance like `x` for `_fill` to complete, made without running the user's code."""
+    storage = _storage(x.__class__)
+    if storage in _TYPED:
+        return x.copy()
+    shell = storage.__new__(type(x))
+    if storage is deque:
+        deque.__init__(shell, (), x.maxlen)
+    elif storage is defaultdict:
+        defaultdict.__init__(shell, x.default_factory)
+    if _attributes(x) is x:  # The `self.__dict__ = self` idiom.
+        object.__setattr__(shell, "__dict__", shell)
+    return shell
+
+
+def _fill(target: Any, model: Any, children: list[Any]) -> None:
+    """Store `children` in `target`, at the places where `_children` found those of `model`."""
+    storage = _storage(model.__class__)
+    values = iter(children)
+    if storage is np.ndarray:
+        for field in _fields(target, "O"):
+            field[...] = np.fromiter(values, object, field.size).reshape(field.shape)
+        return
+    if storage in _TYPED:
+        is_dict = storage is MutableMapping
+        item_type = model._numba_type_.value_type if is_dict else model._numba_type_.dtype
+        # These come out as Python scalars, and numba warns if they go back in that way.
+        narrow = {"float32": np.float32, "complex64": np.complex64}.get(str(item_type))
+        for key in list(model) if is_dict else range(len(model)):
+            target[key] = narrow(next(values)) if narrow else next(values)
+        return
+    if storage in _MAPPINGS:
+        for key in list(storage.keys(model)):
+            storage.__setitem__(target, key, next(values))
+    elif storage in (tuple, list, deque):
+        items = list(islice(values, storage.__len__(model)))
+        if storage is not tuple:
+            storage.clear(target)
+            storage.extend(target, items)
+    for name in list(_attributes(model)):
+        vars(target)[name] = next(values)
+    for slot in _slots(model):
+        slot.__set__(target, next(values))
+
+
+def _zeroed(x: Any, copies: dict[int, Any]) -> Any:
+    if _storage(x.__class__) is not float:
+        return copies.get(id(x), x)
+    if isinstance(x, np.generic):
+        return type(x)(0)
+    return float.__new__(type(x)) if isinstance(x, float) else complex.__new__(type(x))
+
+
+def _zeroed_arrays(arrays: list[np.ndarray]) -> list[np.ndarray]:
+    shadows = mirrored(arrays, copy=False)
+    broadcasts = {i for i, a in enumerate(arrays) if overlaps_itself(a) and not is_writable(a)}
+    for group in overlap_groups(arrays) if broadcasts else ():
+        if len(group) == 1 and group[0] in broadcasts:
+            shadows[group[0]] = np.zeros_like(arrays[group[0]])
+    for a, shadow in zip(arrays, shadows, strict=True):
+        for field, shadow_field in zip(_fields(a), _fields(shadow), strict=True):
+            if field.dtype.kind not in "fcO":
+                shadow_field[...] = field
+    return shadows
+
+
+def _detach_unstable_pattern(x: Any) -> None:
+    """Give a sparse shadow its own pattern where scipy would rewrite the primal's in passing."""
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse is None or not sparse.issparse(x):
+        return
+    if x.format == "lil":
+        vars(x).update(vars(x.copy()))
+    elif hasattr(x, "indptr") and not x.has_canonical_format:
+        x.indices, x.indptr = x.indices.copy(), x.indptr.copy()
+
+
+def _is_immutable(x: Any) -> bool:
+    if isinstance(x, _ARRAYS):
+        return not is_writable(np.asarray(x))
+    parameters = getattr(type(x), "__dataclass_params__", None)
+    return isinstance(x, tuple) or (parameters is not None and parameters.frozen)
+
+
+def _is_nonzero_scalar(x: Any) -> bool:
+    return _storage(x.__class__) is float and bool(x)
+
+
+def _zero_writable(arrays: Iterable[np.ndarray]) -> None:
+    for a in filter(is_writable, arrays):
+        for field in _fields(a, "fc"):
+            field.fill(0)
+
+
+def _nonzero_read_only(arrays: dict[int, np.ndarray]) -> list[int]:
+    """The keys of the arrays that zeroing all the writable ones would leave nonzero."""
+    if all(is_writable(a) or not _fields(a, "fc") for a in arrays.values()):
+        return []
+    # A read-only view may be cleared through a writable one, so rehearse on copies.
+    copies = dict(zip(arrays, mirrored(list(arrays.values()), copy=True), strict=True))
+    _zero_writable(copies.values())
+    return [key for key, a in copies.items() if any(field.any() for field in _fields(a, "fc"))]
