@@ -183,8 +183,8 @@ def test_loops_vectorise(name, dtype):
 
 
 def test_sin_still_vectorises_when_linked_from_other_functions():
-    first = numba.njit(lambda x: vecmath.sin(x))
-    second = numba.njit(lambda x: vecmath.sin(x + 1))
+    first = numba.njit(lambda x: vecmath.sin(x), forceinline=True)
+    second = numba.njit(lambda x: vecmath.sin(x + 1), forceinline=True)
 
     @numba.njit
     def loop(x, out):
