@@ -1,0 +1,1 @@
+"""Facts about IR. Each analysis is a snapshot, and changes nothing."""

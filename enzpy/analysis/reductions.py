@@ -1,0 +1,45 @@
+"""Finds the carried values that a loop only adds to."""
+
+from collections import defaultdict
+
+from enzpy.ir.nodes import If, Loop, Op, Value
+from enzpy.ir.traverse import merge_inputs, operands, walk
+
+
+def sums_in(loop: Loop, code: str) -> set[Value]:
+    """The parameters that nothing reads except to add to them, by the operation `code`."""
+    users: dict[Value, list[Op]] = defaultdict(list)
+    for op in walk(loop.body.ops):
+        for value in operands(op):
+            users[value].append(op)
+    found = set()
+    for number, param in enumerate(loop.carried):
+        partial = _partial_sums(param, users, code)
+        yielded = [place for place, value in enumerate(loop.body.yields) if value in partial]
+        if yielded == [number]:
+            found.add(param)
+    return found
+
+
+def _partial_sums(param: Value, users: dict[Value, list[Op]], code: str) -> set[Value]:
+    """`param` and the values that are `param` plus something. Empty if it has any other use."""
+    partial, pending = {param}, [param]
+    for value in pending:
+        for user in users[value]:
+            if user.code in (code, "select"):
+                results = user.results
+            elif isinstance(user, If | Loop):
+                candidates = (*user.results, *user.blocks[0].params)
+                results = [v for v in candidates if value in (merge_inputs(v) or ())]
+            else:
+                return set()
+            if not results or (user.blocks and value in user.args[: 1 + isinstance(user, Loop)]):
+                return set()
+            pending += [result for result in results if result not in partial]
+            partial.update(results)
+    for value in pending[1:]:
+        assert value.op is not None
+        inputs = merge_inputs(value)
+        if sum(x in partial for x in inputs or value.op.args) != (len(inputs) if inputs else 1):
+            return set()
+    return partial

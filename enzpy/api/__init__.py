@@ -1,0 +1,1 @@
+"""The public functions, and how a call finds its compiled code."""

@@ -1,0 +1,142 @@
+"""Checks annotated arguments, and moves derivatives in and out of them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from enzpy import kinds
+from enzpy.annotations import (
+    Active,
+    Annotation,
+    Const,
+    Duplicated,
+    DuplicatedNoNeed,
+    MixedDuplicated,
+    Shadowed,
+)
+from enzpy.api import results
+from enzpy.api.dispatch import Specialization, code_of
+from enzpy.api.memory import Shadows
+from enzpy.errors import ArgumentError
+from enzpy.interface import Role
+from enzpy.kinds import ArrayKind, OpaqueKind, ScalarKind
+from enzpy.shadows import holds_floats
+
+CLASSES = (Const, Active, Duplicated, DuplicatedNoNeed, MixedDuplicated)
+
+
+def role_of(cls: type, overwritten: bool = True) -> Role:
+    return Role(cls in CLASSES and cls is not Const, cls is not DuplicatedNoNeed, overwritten)
+
+
+def name_of(f: Any, position: int) -> str:
+    code = code_of(f)
+    return (
+        f"`{code.co_varnames[position]}`" if position < code.co_argcount else f"argument {position}"
+    )
+
+
+def values_of(args: Sequence[Any]) -> list[Any]:
+    return [arg.val if isinstance(arg, Annotation) else arg for arg in args]
+
+
+def require_floats(f: Any, position: int, value: Any) -> None:
+    if not holds_floats(value):
+        what = (
+            f"an array of {value.dtype}"
+            if isinstance(value, np.ndarray)
+            else f"of type {type(value).__name__}"
+        )
+        raise ArgumentError(
+            f"cannot differentiate with respect to {name_of(f, position)}, which is {what}: "
+            "pass a float, such as 2.0, or an array of floats"
+        )
+
+
+def check_annotations(f: Any, args: Sequence[Any]) -> None:
+    """What depends only on the kinds of the arguments."""
+    for position, arg in enumerate(args):
+        name = name_of(f, position)
+        if isinstance(arg, type) and issubclass(arg, Annotation):
+            raise ArgumentError(f"{name} is the class {arg.__name__}; wrap a value in it")
+        if not isinstance(arg, Annotation):
+            if holds_floats(arg):
+                raise ArgumentError(
+                    f"{name} holds floats, so say what it is: Const, Active or Duplicated"
+                )
+            continue
+        if type(arg) not in CLASSES or isinstance(arg.val, Annotation):
+            raise ArgumentError(f"{name} must have exactly one annotation, such as Const(x)")
+        kind = kinds.kind_of(arg.val)
+        if isinstance(arg, Const) or (isinstance(kind, OpaqueKind) and holds_floats(arg.val)):
+            continue  # the front end refuses the latter, with its line
+        require_floats(f, position, arg.val)
+        found = {type(leaf) for leaf in kinds.leaves(kind) if kinds.is_float(leaf)}
+        if isinstance(arg, Active) and ArrayKind in found:
+            raise ArgumentError(
+                f"{name} is Active but holds an array; use Duplicated(x, make_zero(x))"
+            )
+        if isinstance(arg, Duplicated | DuplicatedNoNeed) and ScalarKind in found:
+            raise ArgumentError(
+                f"{name} is {type(arg).__name__} but holds floats that cannot be updated in place; "
+                "use Active for scalars, or MixedDuplicated for a structure"
+            )
+
+
+def _shadow_leaves(primal: Any, shadow: Any, name: str) -> Iterator[Any]:
+    """The parts of `shadow` that stand for the float arrays of `primal`."""
+    if isinstance(primal, tuple | list):
+        if not isinstance(shadow, tuple | list) or len(shadow) != len(primal):
+            raise ArgumentError(
+                f"the shadow of {name} must be a {type(primal).__name__} of {len(primal)}, like it"
+            )
+        for number, pair in enumerate(zip(primal, shadow, strict=True)):
+            yield from _shadow_leaves(*pair, f"item {number} of {name}")
+    elif isinstance(primal, np.ndarray):
+        if primal.dtype.kind == "f":
+            yield shadow
+    elif isinstance(primal, float | np.floating) and not isinstance(
+        shadow, int | float | np.floating
+    ):
+        raise ArgumentError(f"the shadow of {name} must be a float, like it")
+
+
+def shadows_of(f: Any, code: Specialization, args: Sequence[Any]) -> Shadows:
+    found: list[Any] = []
+    for position, arg in enumerate(args):
+        if isinstance(arg, Shadowed):
+            if type(arg.val) is np.ndarray:
+                found.append(arg.dval)
+            else:
+                found += _shadow_leaves(arg.val, arg.dval, name_of(f, position))
+    if len(found) != len(code.active_arrays):
+        raise ArgumentError(
+            "the arguments must have the structure that they had in the forward pass"
+        )
+    return dict(zip(code.active_arrays, found, strict=False))
+
+
+def _accumulated(primal: Any, shadow: Any, scalars: Iterator[Any]) -> Any:
+    if isinstance(primal, tuple | list):
+        items = [_accumulated(*pair, scalars) for pair in zip(primal, shadow, strict=True)]
+        if isinstance(shadow, list):
+            shadow[:] = items
+            return shadow
+        return type(shadow)(*items) if hasattr(shadow, "_fields") else tuple(items)
+    return (
+        type(primal)(shadow + next(scalars)) if isinstance(primal, float | np.floating) else shadow
+    )
+
+
+def deliver(args: Sequence[Any], scalars: Iterator[Any]) -> tuple[Any, ...]:
+    """The derivatives of the Active arguments. Those of MixedDuplicated ones go to their `dval`."""
+    derivatives = []
+    for arg in args:
+        cls = type(arg)
+        if cls is MixedDuplicated:
+            arg.dval = _accumulated(arg.val, arg.dval, scalars)
+        derivatives.append(
+            results.derivative_for(arg.val, scalars, scalars) if cls is Active else None
+        )
+    return tuple(derivatives)

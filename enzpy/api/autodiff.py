@@ -1,0 +1,103 @@
+"""`autodiff`: both sweeps in one call, with derivatives accumulated into the caller's shadows."""
+
+from collections.abc import Sequence
+from types import FunctionType
+from typing import Any
+
+from enzpy import settings
+from enzpy.annotations import Active, Annotation, Const, Duplicated, DuplicatedNoNeed, Mode
+from enzpy.api import arguments, memory, results
+from enzpy.api.dispatch import Site, code_of
+from enzpy.errors import ArgumentError
+from enzpy.interface import Request
+
+# Sites by what a call shows at a glance. Each holds specializations whose annotations are checked.
+_CHECKED: dict[tuple[Any, ...], tuple[Site, list[Any]]] = {}
+
+
+def require_mode(mode: Any, split: bool | None) -> None:
+    if not isinstance(mode, Mode):
+        raise ArgumentError(
+            f"the first argument must be a mode, such as Reverse, not {type(mode).__name__!r}"
+        )
+    if split is not None and mode.split != split:
+        advice = (
+            "use ReverseSplitWithPrimal or ReverseSplitNoPrimal"
+            if split
+            else "pass it to autodiff_thunk"
+        )
+        raise ArgumentError(f"{mode!r} is {'not ' * split}a split mode: {advice}")
+
+
+def seeding(returns: Any) -> str:
+    if returns not in (Active, Const, Duplicated, DuplicatedNoNeed):
+        raise ArgumentError(
+            f"the return's activity must be the class Active, Const or Duplicated, not {returns!r}"
+        )
+    return "none" if returns is Const else "all"
+
+
+def split_return(args: Sequence[Any]) -> tuple[type, Sequence[Any]]:
+    """The return's activity, which may be named ahead of the arguments, and the arguments."""
+    if args and type(args[0]) is type and issubclass(args[0], Annotation):
+        return args[0], args[1:]
+    return Active, args
+
+
+def request_for(mode: Mode, returns: type, classes: Sequence[type]) -> Request:
+    flags = mode.modified or (True,) * len(classes)
+    if len(flags) != len(classes):
+        raise ArgumentError(
+            f"ReverseSplitModified has {len(flags)} flags for {len(classes)} arguments"
+        )
+    # A shadow for the caller to fill takes its shape from the result.
+    with_primal = mode.with_primal or (mode.split and returns in (Duplicated, DuplicatedNoNeed))
+    return Request(
+        tuple(map(arguments.role_of, classes, flags)), (), with_primal, mode.split, seeding(returns)
+    )
+
+
+def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...]:
+    """Differentiate `f(*args)` in reverse mode.
+
+    Each argument that holds floats is wrapped in `Const`, `Active`, `Duplicated` or their kin.
+    Returns `(derivatives,)`, or `(derivatives, value)` under `ReverseWithPrimal`, where
+    `derivatives` has an entry for each argument: None unless it is `Active`. `seed` is the
+    cotangent of the result, and is 1 by default for a scalar.
+    """
+    if type(f) is Const:
+        f = f.val
+    returns, args = split_return(args)
+    code = f.__code__ if type(f) is FunctionType else code_of(f)
+    key = (
+        mode if type(mode) is Mode else None,
+        id(code),
+        settings.current,
+        returns,
+        *map(type, args),
+    )
+    if key not in _CHECKED:
+        require_mode(mode, split=False)
+        _CHECKED[key] = Site.of(f, request_for(mode, returns, list(map(type, args)))), []
+    site, checked = _CHECKED[key]
+    values = arguments.values_of(args)
+    found = site.lookup(f, values)
+    if found is None or found[0] not in checked:
+        arguments.check_annotations(f, args)
+        found = site.resolve(f, values)
+        checked.append(found[0])
+    specialization, inputs = found
+    seeds = results.flatten_seed(specialization.interface, site.request.seeded, seed)
+    given = memory.CallersShadows(
+        specialization, inputs, arguments.shadows_of(f, specialization, args)
+    )
+    executable = specialization.executable(given.overlaps, f, values)
+    shadows = memory.complete(
+        specialization, executable.generated.shadowed, inputs, given.overlaps, given.shadows
+    )
+    flat = iter(executable.run(*inputs, *shadows, *seeds))
+    given.finish()
+    if not mode.with_primal:
+        return (arguments.deliver(args, flat),)
+    value = results.rebuild_result(specialization.interface.result, flat)
+    return arguments.deliver(args, flat), value

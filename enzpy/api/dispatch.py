@@ -1,0 +1,168 @@
+"""Finds the compiled code for a call: in memory, on disk, or by compiling."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from enzpy import kinds, settings
+from enzpy.api import guards
+from enzpy.errors import ArgumentError, UnsupportedError
+from enzpy.interface import Interface, Overlaps, Request
+
+if TYPE_CHECKING:
+    from enzpy.backend.executable import Executable
+    from enzpy.frontend.trace import Trace
+
+T = TypeVar("T")
+_COMPILING, _STARTING = threading.Lock(), threading.Lock()
+_STACK_BYTES, _RECURSION_LIMIT = 256 * 2**20, 60_000
+_INTERFACES_ON_DISK = 8
+
+
+def with_deep_stack(task: Callable[[], T]) -> T:
+    """Run the compiler, which recurses over nested programs, as do libcst and numba."""
+    outcome: list[Any] = []
+
+    def run() -> None:
+        with _COMPILING:
+            limit = sys.getrecursionlimit()
+            sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+            try:
+                outcome.extend([task(), None])
+            except BaseException as error:
+                outcome.extend([None, error])
+            finally:
+                sys.setrecursionlimit(limit)
+
+    with _STARTING:
+        usual = threading.stack_size(_STACK_BYTES)
+        try:
+            worker = threading.Thread(target=run, name="enzpy compiler", daemon=True)
+            worker.start()
+        finally:
+            threading.stack_size(usual)
+    worker.join()
+    result, error = outcome
+    if error is not None:
+        raise error.with_traceback(None) if isinstance(error, UnsupportedError) else error
+    return result
+
+
+def code_of(f: Any) -> Any:
+    function = kinds.python_function(f)
+    if function is not None and not kinds.library_name(f):
+        return function.__code__
+    if not callable(f):
+        raise ArgumentError(
+            f"the function to differentiate is {type(f).__name__!r}, which is not callable"
+        )
+    name = (
+        getattr(f, "__qualname__", None)
+        or getattr(f, "__name__", None)
+        or f"this {type(f).__name__}"
+    )
+    raise UnsupportedError(
+        f"enzpy reads a function's source, and {name} is not a plain Python or numba function of yours.\n"
+        "  Wrap it in a `def` or a `lambda` that calls plain functions on numbers and arrays."
+    )
+
+
+def traced(f: Any, args: Sequence[Any], request: Request) -> Trace:
+    from enzpy.frontend.trace import trace  # a warm start never imports the compiler
+
+    return trace(f, args, request)
+
+
+class Specialization:
+    """One function and request, for all the calls that an `Interface` covers."""
+
+    def __init__(
+        self, site: Site, interface: Interface, f: Any, args: Sequence[Any], trace: Trace | None
+    ) -> None:
+        self.request, self.settings, self.interface = site.request, site.settings, interface
+        self.match = guards.matcher(interface, f, args)
+        self.inputs, self.written = interface.inputs, interface.written
+        self.arrays, self.active_arrays = interface.arrays, interface.active_arrays
+        self.launchers: dict[Any, Any] = {}
+        self.executables: dict[Overlaps, Executable] = {}
+        self._trace = trace  # not yet used up by the pipeline
+
+    def executable(self, overlaps: Overlaps, f: Any, args: Sequence[Any]) -> Executable:
+        if overlaps not in self.executables:
+            with_deep_stack(lambda: self._build(overlaps, f, args))
+        return self.executables[overlaps]
+
+    def _build(self, overlaps: Overlaps, f: Any, args: Sequence[Any]) -> None:
+        from enzpy.backend import cache, executable
+
+        if overlaps in self.executables:  # another thread was first
+            return
+        key = repr((self.request, self.settings, self.interface, overlaps))
+        stored, compiled = cache.load(key) if self.settings.jit else None, None
+        if stored is not None:
+            generated, compiled = stored[0], executable.revive(stored[1])
+        else:
+            from enzpy import pipeline
+
+            trace, self._trace = self._trace or traced(f, args, self.request), None
+            if trace.interface != self.interface:
+                raise UnsupportedError(
+                    "the function's globals changed while it was being compiled; call it again"
+                )
+            generated = pipeline.generate(trace, self.request, overlaps, self.settings)
+            if self.settings.jit:
+                compiled, payloads = executable.machine_code(generated)
+                cache.store(key, (generated, payloads))
+        classes = {name: kinds.follow(path, f, args) for name, path in generated.classes}
+        self.executables[overlaps] = executable.Executable(generated, compiled, classes)
+
+
+class Site:
+    """All the specializations of one function's code for one request."""
+
+    _known: dict[tuple[int, Request, settings.Settings], Site] = {}
+
+    def __init__(self, code: Any, request: Request) -> None:
+        self.code, self.request, self.settings = code, request, settings.current
+        self.specializations: list[Specialization] = []
+
+    @classmethod
+    def of(cls, f: Any, request: Request) -> Site:
+        code = code_of(f)
+        key = id(code), request, settings.current
+        return cls._known.get(key) or cls._known.setdefault(key, cls(code, request))
+
+    def lookup(self, f: Any, args: Sequence[Any]) -> tuple[Specialization, list[Any]] | None:
+        for specialization in self.specializations:
+            inputs = specialization.match(f, args)
+            if inputs is not None:
+                return specialization, inputs
+        return None
+
+    def resolve(self, f: Any, args: Sequence[Any]) -> tuple[Specialization, list[Any]]:
+        """The specialization for this call, and the call's inputs."""
+        while (found := self.lookup(f, args)) is None:
+            with_deep_stack(lambda: self.lookup(f, args) or self._specialize(f, args))
+        return found
+
+    def _specialize(self, f: Any, args: Sequence[Any]) -> None:
+        from enzpy.backend import cache
+
+        key = repr((self.request, kinds.kind_of(f), list(map(kinds.kind_of, args))))
+        stored = (cache.load(key) if self.settings.jit else None) or []
+        interface, trace = (
+            next((each for each in stored if guards.holds(each, f, args)), None),
+            None,
+        )
+        if interface is None:
+            trace = traced(f, args, self.request)
+            interface = trace.interface
+            if self.settings.jit:
+                cache.store(key, [interface, *stored][:_INTERFACES_ON_DISK])
+        self.specializations = [
+            Specialization(self, interface, f, args, trace),
+            *self.specializations,
+        ]

@@ -1,0 +1,123 @@
+"""Checks, at each call, that what the compiler assumed still holds, and collects the inputs.
+
+This is most of a small call's time, so the check is generated as straight-line Python.
+"""
+
+from collections.abc import Callable, Sequence
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from enzpy import kinds
+from enzpy.interface import Interface, SameAs
+from enzpy.kinds import ArrayKind, FunctionKind, Kind, Path, ScalarKind, StaticKind, TupleKind
+
+Matcher = Callable[[Any, Sequence[Any]], list[Any] | None]
+_LAYOUT_BITS = 0x1 | 0x2 | 0x100 | 0x400  # NumPy's flags: C, F, aligned and writable
+
+
+def holds(interface: Interface, f: Any, args: Sequence[Any]) -> bool:
+    """The slow, general form of the check."""
+    for path, expected in interface.assumptions:
+        value = kinds.follow(path, f, args)
+        if isinstance(expected, SameAs):
+            if value is not kinds.follow(expected.path, f, args):
+                return False
+        elif expected is not None and kinds.kind_of(value) != expected:
+            return False
+    return True
+
+
+class GuardWriter:
+    """Writes a function of `f` and `args`, given a call for which the assumptions hold.
+
+    Names from the user's program appear only as constants, never in the text.
+    """
+
+    def __init__(self, interface: Interface, f: Any, args: Sequence[Any]) -> None:
+        self.constants: dict[str, Any] = {
+            "kind_of": kinds.kind_of,
+            "step": kinds.step,
+            "Absent": kinds.Absent,
+        }
+        self.lines: list[str] = []
+        self._variables: dict[Path, str] = {}
+        self._call = f, args
+        for path, expected in interface.assumptions:
+            self._check(path, expected)
+        self.inputs = [self._variables[given.path] for given in interface.inputs]
+
+    def constant(self, value: Any) -> str:
+        name = f"c{len(self.constants)}"
+        self.constants[name] = value
+        return name
+
+    def function(self, ending: list[str]) -> Any:
+        """It returns None if an assumption fails, and otherwise runs `ending`."""
+        body = "".join(f"    {line}\n" for line in (*self.lines, *ending))
+        exec(f"def call(f, args):\n{body}", self.constants)
+        return self.constants.pop("call")
+
+    def _fetch(self, path: Path) -> str:
+        (action, key), parent = path[-1], path[:-1]
+        if not parent:
+            return "f" if action == "function" else f"args[{key}]"
+        holder, name = self._variables[parent], self.constant(key)
+        sample = kinds.follow(parent, *self._call)
+        if action == "item":
+            return f"{holder}[{key}]"
+        if action == "globals" and type(sample) is FunctionType:
+            return f"{holder}.__globals__"
+        if action == "global":
+            builtins = self.constant(kinds.builtins_of(sample))
+            return f"{holder}[{name}] if {name} in {holder} else {builtins}.get({name}, Absent)"
+        return f"step({holder}, {action!r}, {name})"
+
+    def _check(self, path: Path, expected: Kind | SameAs | None) -> None:
+        source = self._fetch(path)
+        variable = self._variables[path] = f"v{len(self._variables)}"
+        self.lines.append(f"{variable} = {source}")
+        if isinstance(expected, SameAs):
+            self.lines.append(f"if {variable} is not {self._variables[expected.path]}: return None")
+        elif expected is not None:
+            self._check_kind(path, expected, kinds.follow(path, *self._call))
+
+    def _check_kind(self, path: Path, kind: Kind, sample: Any) -> None:
+        v, constant = self._variables[path], self.constant
+        same_type = f"type({v}) is {constant(type(sample))}"
+        general = f"kind_of({v}) == {constant(kind)}"
+        if isinstance(kind, ScalarKind):
+            test = same_type + f" and -{2**63} <= {v} < {2**63}" * (type(sample) is int)
+        elif isinstance(kind, ArrayKind):
+            flags = f"{v}.flags.num & {_LAYOUT_BITS} == {sample.flags.num & _LAYOUT_BITS}"
+            same_dtype = f"{v}.dtype is {constant(np.dtype(kind.dtype))}"
+            test = (
+                f"{same_type} and {same_dtype} and {v}.ndim == {kind.rank} and {flags} or {general}"
+            )
+        elif isinstance(kind, TupleKind):
+            alike = f"isinstance({v}, tuple) and {general}" if kind.fields else "False"
+            test = f"{same_type} and len({v}) == {len(kind.items)} or {alike}"
+        elif isinstance(kind, FunctionKind):
+            code = kinds.python_function(sample).__code__  # type: ignore[union-attr]
+            function = (
+                v
+                if not kind.jitted
+                else f"{v}.py_func"
+                if hasattr(sample, "py_func")
+                else f"{v}._dispatcher.py_func"
+            )
+            test = f"{same_type} and {function}.__code__ is {constant(code)} or {general}"
+        elif isinstance(kind, StaticKind):  # the loaded code holds the very class that it raises
+            test = f"{v} is {constant(sample)}" + f" or {general}" * (kind.category != "exception")
+        else:
+            test = general
+        self.lines.append(f"if not ({test}): return None")
+        for number, item in enumerate(kind.items if isinstance(kind, TupleKind) else ()):
+            self._check((*path, ("item", number)), item)
+
+
+def matcher(interface: Interface, f: Any, args: Sequence[Any]) -> Matcher:
+    writer = GuardWriter(interface, f, args)
+    found: Matcher = writer.function([f"return [{', '.join(writer.inputs)}]"])
+    return found

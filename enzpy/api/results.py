@@ -1,0 +1,107 @@
+"""Results and seeds: between the user's structures and the flat values of compiled code."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from enzpy import interface, kinds
+from enzpy.errors import ArgumentError
+from enzpy.interface import Constant, Interface, NumberKind, Result, Sequence
+from enzpy.kinds import ArrayKind, ScalarKind
+
+_PYTHON_TYPES = {name: cls for cls, name in kinds.PYTHON_SCALARS.items()}
+
+
+def scalar_class(kind: ScalarKind) -> Any:
+    return _PYTHON_TYPES[kind.dtype] if kind.weak else np.dtype(kind.dtype).type
+
+
+def rebuild_result(form: Result, flat: Iterator[Any]) -> Any:
+    if isinstance(form, ScalarKind):
+        return scalar_class(form)(next(flat))
+    if isinstance(form, Sequence):
+        items = [rebuild_result(item, flat) for item in form.items]
+        return items if form.is_list else tuple(items)
+    if isinstance(form, NumberKind):
+        real, is_int, integer = next(flat), next(flat), next(flat)
+        return int(integer) if is_int else float(real)
+    return form.value if isinstance(form, Constant) else next(flat)
+
+
+def is_scalar(form: Result) -> bool:
+    return isinstance(form, ScalarKind | NumberKind) or (
+        isinstance(form, ArrayKind) and not form.rank
+    )
+
+
+def describe(form: Result) -> str:
+    if isinstance(form, Sequence):
+        return f"a {'list' if form.is_list else 'tuple'} of {len(form.items)}"
+    if isinstance(form, Constant):
+        return repr(form.value)
+    return "a number" if is_scalar(form) else "an array"
+
+
+def flatten_seed(described: Interface, seeded: str, seed: Any) -> list[Any]:
+    form = interface.seeded_part(described.result, seeded)
+    if not any(map(interface.takes_seed, interface.result_leaves(form))):
+        if seed is not None and described.returns and isinstance(form, Constant):
+            why = "its activity is Const" if seeded == "none" else f"it is {describe(form)}"
+            raise ArgumentError(
+                f"the result takes no seed, as {why}; seeds for arguments go in their shadows"
+            )
+        return []
+    if seed is None and not is_scalar(form):
+        raise ArgumentError(
+            f"the function returns {describe(form)}, so it needs a seed of the same structure"
+        )
+    return list(_seeds(form, 1.0 if seed is None else seed, "the seed"))
+
+
+def _seeds(form: Result, seed: Any, name: str) -> Iterator[Any]:
+    if isinstance(form, Sequence):
+        if not isinstance(seed, tuple | list | np.ndarray) or _length(seed) != len(form.items):
+            raise ArgumentError(f"{name} must be {describe(form)}, like the result")
+        for number, item in enumerate(form.items):
+            if any(map(interface.takes_seed, interface.result_leaves(item))):
+                yield from _seeds(item, seed[number], f"item {number} of {name}")
+    elif type(seed) is float and isinstance(form, ScalarKind) and form.dtype == "float64":
+        yield seed
+    elif not isinstance(form, Constant):
+        rank = form.rank if isinstance(form, ArrayKind) else 0
+        try:
+            given = np.asarray(seed)
+        except ValueError:
+            given = np.asarray(None)
+        if given.dtype.kind not in "biuf" or given.ndim != rank:
+            wanted = f"a real {rank}-D array" if rank else "a real number"
+            raise ArgumentError(f"{name} must be {wanted}, like the result")
+        # A copy, as the caller's array may be one that the call writes.
+        private = np.array(given, dtype=getattr(form, "dtype", "float64"), order="C")
+        yield private if isinstance(form, ArrayKind) else private[()]
+
+
+def _length(seed: Any) -> int:
+    return len(seed) if getattr(seed, "ndim", 1) else -1
+
+
+def shaped_like(value: Any, convert: Callable[[Any], Any]) -> Any:
+    """`value`'s structure, with `convert(leaf)` for each float leaf and None for the rest."""
+    if isinstance(value, tuple | list):
+        items = [shaped_like(item, convert) for item in value]
+        return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
+    kind = kinds.kind_of(value)
+    return convert(value) if isinstance(kind, kinds.Leaf) and kinds.is_float(kind) else None
+
+
+def derivative_for(value: Any, scalars: Iterator[Any], arrays: Iterator[Any]) -> Any:
+    """The derivative of one active argument, from those of the active inputs, in order."""
+    if type(value) is np.ndarray:
+        return next(arrays)
+    if type(value) is float:
+        return float(next(scalars))
+    return shaped_like(
+        value,
+        lambda leaf: next(arrays) if isinstance(leaf, np.ndarray) else type(leaf)(next(scalars)),
+    )

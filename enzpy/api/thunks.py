@@ -1,0 +1,161 @@
+"""Split mode: a forward pass that returns a tape, and a reverse pass that takes it."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from enzpy import kinds
+from enzpy.annotations import Active, Annotation, Const, Mode
+from enzpy.api import arguments, memory, results
+from enzpy.api.autodiff import request_for, require_mode
+from enzpy.api.dispatch import Site, Specialization, code_of
+from enzpy.errors import ArgumentError
+from enzpy.interface import Overlaps, result_leaves, takes_seed
+from enzpy.kinds import ArrayKind, Leaf
+from enzpy.shadows import make_zero
+
+
+class Tape:
+    """What a forward pass leaves for its reverse pass. It can be reversed any number of times."""
+
+    def __init__(
+        self,
+        code: Specialization,
+        f: Any,
+        args: Sequence[Any],
+        inputs: list[Any],
+        overlaps: Overlaps,
+    ) -> None:
+        """Runs the forward pass."""
+        self._executable = code.executable(overlaps, f, args)
+        # Views, so that reshaping an argument later cannot change what the tape is checked against.
+        self._inputs = [
+            x.view() if given.is_array else x for x, given in zip(inputs, code.inputs, strict=True)
+        ]
+        self._code, self._owner, self._overlaps = code, f, overlaps
+        self._lock = threading.Lock()
+        self._result_shadow: Any = None
+        workspace = self._executable.check_out()
+        self._flat = self._executable.entries[0](workspace.handle, *inputs)
+        self._workspace, self._mark = workspace, workspace.mark()
+
+    def _take_result(self) -> Any:
+        flat, self._flat = self._flat, ()
+        return (
+            results.rebuild_result(self._code.interface.result, iter(flat))
+            if self._code.request.with_primal
+            else None
+        )
+
+    def _reverse(self, shadows: memory.Shadows, seeds: list[Any]) -> Iterator[Any]:
+        generated = self._executable.generated
+        complete = memory.complete(
+            self._code, generated.shadowed, self._inputs, self._overlaps, shadows
+        )
+        reloaded = [self._inputs[number] for number in generated.reloaded]
+        with self._lock:
+            try:
+                return iter(
+                    self._executable.entries[1](
+                        self._workspace.handle, *reloaded, *complete, *seeds
+                    )
+                )
+            except BaseException:
+                self._workspace.rewind(self._mark)
+                self._workspace.drop_shadows()
+                raise
+            finally:
+                self._workspace.rewind(self._mark)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_workspace"):
+            self._executable.check_in(self._workspace)
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a tape cannot be copied or pickled")
+
+
+def autodiff_thunk(
+    mode: Mode, f: Any, returns: type, *classes: type
+) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """The two passes of `f`, given the return's activity and one annotation class per argument.
+
+    `forward(*args)` returns `(tape, value, shadow)`. `reverse(*args, seed, tape)` returns
+    `(derivatives,)`; it takes the seed only if `returns` is `Active`. If it is `Duplicated`, the
+    seed is whatever the caller has put in `shadow`.
+    """
+    f = f.val if type(f) is Const else f
+    require_mode(mode, split=True)
+    code_of(f)
+    for position, cls in enumerate(classes):
+        if not any(cls is known for known in arguments.CLASSES):
+            name = arguments.name_of(f, position)
+            raise ArgumentError(
+                f"{name} needs an annotation class, such as Duplicated, not {cls!r}"
+            )
+    request = request_for(mode, returns, classes)
+
+    def check(args: Sequence[Any]) -> None:
+        if len(args) != len(classes):
+            raise ArgumentError(
+                f"this thunk takes {len(classes)} annotated arguments, not {len(args)}"
+            )
+        for position, (arg, cls) in enumerate(zip(args, classes, strict=True)):
+            if (type(arg) if isinstance(arg, Annotation) else Const) is not cls:
+                raise ArgumentError(
+                    f"this thunk takes {arguments.name_of(f, position)} as {cls.__name__}"
+                )
+        arguments.check_annotations(f, args)
+
+    def forward(*args: Any) -> tuple[Tape, Any, Any]:
+        check(args)
+        values = arguments.values_of(args)
+        code, inputs = Site.of(f, request).resolve(f, values)
+        if returns not in (Active, Const) and any(
+            not isinstance(leaf, ArrayKind) and takes_seed(leaf)
+            for leaf in result_leaves(code.interface.result)
+        ):
+            raise ArgumentError(
+                "the result holds a scalar, which has no shadow to fill; make the return Active"
+            )
+        overlaps = memory.CallersShadows(code, inputs, arguments.shadows_of(f, code, args)).overlaps
+        tape = Tape(code, f, values, inputs, overlaps)
+        value = tape._take_result()
+        if returns not in (Active, Const):
+            tape._result_shadow = results.shaped_like(value, make_zero)
+        return tape, value if mode.with_primal else None, tape._result_shadow
+
+    def reverse(*given: Any) -> tuple[tuple[Any, ...]]:
+        tape, expected = given[-1] if given else None, len(classes) + 1 + (returns is Active)
+        if not isinstance(tape, Tape) or len(given) != expected:
+            raise ArgumentError(
+                f"reverse takes the annotated arguments, {'the seed, ' * (returns is Active)}then the tape"
+            )
+        code, args = tape._code, given[: len(classes)]
+        if code.request != request or tape._owner is not f:
+            raise ArgumentError(
+                "this tape comes from another function's or another mode's forward pass"
+            )
+        check(args)
+        _require_same_structure(code, arguments.values_of(args))
+        seeds = results.flatten_seed(
+            code.interface, request.seeded, given[-2] if returns is Active else tape._result_shadow
+        )
+        shadows = memory.CallersShadows(code, tape._inputs, arguments.shadows_of(f, code, args))
+        scalars = tape._reverse(shadows.shadows, seeds)
+        shadows.finish()
+        return (arguments.deliver(args, scalars),)
+
+    return forward, reverse
+
+
+def _require_same_structure(code: Specialization, values: list[Any]) -> None:
+    def floats(found: Iterable[Leaf]) -> list[tuple[type, str]]:
+        return [(type(leaf), leaf.dtype) for leaf in found if kinds.is_float(leaf)]
+
+    for position, (value, role) in enumerate(zip(values, code.request.roles, strict=True)):
+        before = (given.kind for given in code.inputs if given.argument == position)
+        if role.active and floats(kinds.leaves(kinds.kind_of(value))) != floats(before):
+            raise ArgumentError(
+                f"argument {position} must have the structure that it had in the forward pass"
+            )

@@ -1,0 +1,1 @@
+"""From IR to a Python module, and from there to machine code."""

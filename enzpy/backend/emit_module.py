@@ -1,0 +1,186 @@
+"""Writes the generated module: imports, Python helpers, kernels and entry points."""
+
+import textwrap
+from collections.abc import Iterator
+
+import libcst as cst
+
+from enzpy import runtime
+from enzpy.backend import tree
+from enzpy.backend.emit_function import WORKSPACE, FunctionWriter, uses_workspace
+from enzpy.backend.outline import outline
+from enzpy.backend.tree import Expression, Statement
+from enzpy.interface import Generated
+from enzpy.ir.nodes import Function, Op, Slot
+from enzpy.ir.opcodes import ExceptionClass, Joined, Operand, Template
+from enzpy.ir.traverse import walk
+from enzpy.ir.types import INT, BufferType, Type
+from enzpy.kinds import Path
+from enzpy.runtime.workspace import SHADOW_SLOT
+
+RESERVED = frozenset({*dir(runtime), *tree.BUILTIN_NAMES, "np", "nb", "run", WORKSPACE})
+_INLINE_UP_TO = 600  # operations; beyond this, LLVM is slow if it inlines everything
+_HEADER = '''"""The derivative of `{name}`, written by enzpy.
+
+`d_x` is the derivative of the result by `x`, and `x_tape` keeps `x` for the reverse sweep.
+`ws` is the workspace that holds tapes and temporary arrays between calls.
+`times(a, b)` is `a * b`, except that zero times anything is zero. A `+=` may be reordered.
+"""
+'''
+
+
+def emit(function: Function, entries: list[Function], inputs: int) -> Generated:
+    """`entries` is `function` or its two passes. Its first `inputs` parameters are primal."""
+    primal = function.params[:inputs]
+    size = sum(1 for entry in entries for _ in walk(entry.body.ops))
+    writer = ModuleWriter()
+    inner = outline(entries)
+    for each in (*entries, *inner):
+        writer.function_names[each] = writer.names.fresh(each.name)
+    definitions = [writer.kernel(each, False, size > _INLINE_UP_TO) for each in inner]
+    definitions += [writer.kernel(entry, True, False) for entry in entries]
+    header = _HEADER.format(name=tree.Names().fresh(function.name.removesuffix("_gradient")))
+    body = cst.Module([*writer.helpers, *definitions]).code
+    return Generated(
+        text=header + writer.imports() + body,
+        entries=tuple(writer.function_names[entry] for entry in entries),
+        shadowed=tuple(number for number, param in enumerate(primal) if param in function.shadows),
+        reloaded=tuple(
+            number for number, param in enumerate(primal) if param in entries[-1].params
+        ),
+        slots=len(writer.slots),
+        tape_slots=tuple(sorted(writer.tape_slots)),
+        classes=tuple((name, path) for path, name in writer.classes.items()),
+    )
+
+
+def numba_type(type_: Type) -> Expression:
+    if not isinstance(type_, BufferType):
+        return tree.name(f"nb.{'boolean' if type_.name == 'bool' else type_}")
+    element = numba_type(type_.element)
+    if not type_.rank:
+        return tree.call("nb.types.Array", element, tree.literal(0), tree.literal(type_.layout))
+    unit_stride = {"C": type_.rank - 1, "F": 0}.get(type_.layout)
+    axes = [
+        cst.Slice(None, None, cst.Integer("1") if axis == unit_stride else None)
+        for axis in range(type_.rank)
+    ]
+    return Expression(cst.Subscript(element.node, list(map(cst.SubscriptElement, axes))))
+
+
+class ModuleWriter:
+    def __init__(self) -> None:
+        self.names = tree.Names(RESERVED)
+        self.function_names: dict[Function, str] = {}
+        self.helpers: list[Statement] = []
+        self.slots: dict[Slot | None, int] = {None: SHADOW_SLOT}
+        self.tape_slots = {SHADOW_SLOT}
+        self.classes: dict[Path, str] = {}
+        self._imported = {"kernel"}
+        self._needs_sys = False
+        self._host_names: dict[Op, str] = {}
+
+    def imports(self) -> str:
+        names = textwrap.fill(
+            ", ".join(sorted(self._imported)) + ",",
+            96,
+            initial_indent="    ",
+            subsequent_indent="    ",
+        )
+        standard = "\nimport sys\n" * self._needs_sys
+        return f"{standard}\nimport numba as nb\nimport numpy as np\n\nfrom enzpy.runtime import (\n{names}\n)\n"
+
+    def runtime(self, function: str, *args: Expression) -> Expression:
+        self._imported.add(function)
+        return tree.call(function, *args)
+
+    def exception(self, name: str) -> Expression:
+        if hasattr(runtime, name):
+            self._imported.add(name)
+        return tree.name(name)
+
+    def slot(self, op: Op) -> Expression:
+        number = self.slots.setdefault(op.attrs["slot"], len(self.slots))
+        if op.code != "alloc" or op.attrs.get("tape"):
+            self.tape_slots.add(number)
+        return tree.literal(number)
+
+    def kernel(self, function: Function, is_entry: bool, separate: bool) -> cst.FunctionDef:
+        for op in walk(function.body.ops):  # named first, so that no variable hides them
+            if op.code == "host":
+                self._define_host_function(op)
+        writer = FunctionWriter(self, function)
+        typed = list(zip(writer.parameters, (param.type for param in function.params), strict=True))
+        if is_entry or uses_workspace(function):
+            typed.insert(0, (WORKSPACE, INT))
+        params = [
+            cst.Param(cst.Name(n), cst.Annotation(numba_type(t).node) if is_entry else None)
+            for n, t in typed
+        ]
+        options = {}
+        shared = {value for group in function.overlaps for value in group}
+        if overlapping := [
+            n for n, p in zip(writer.parameters, function.params, strict=True) if p in shared
+        ]:
+            options["overlapping"] = tree.grouped(map(tree.literal, overlapping))
+        if separate:
+            options["separate"] = tree.literal(True)
+        decorator = tree.call("kernel", **options) if options else tree.name("kernel")
+        return tree.define(
+            self.function_names[function], cst.Parameters(params), writer.body(is_entry), decorator
+        )
+
+    def host_function(self, op: Op) -> str:
+        return self._host_names[op]
+
+    def _define_host_function(self, op: Op) -> None:
+        call = op.attrs["call"]
+        values = [f"value{number}" for number in range(len(op.args))]
+        operands = iter(values)
+        args = [_render(template, operands) for template in call.args]
+        keywords = {key: _render(template, operands) for key, template in call.keywords}
+        if call.stream != "stdout":
+            keywords["file"], self._needs_sys = tree.name(f"sys.{call.stream}"), True
+        callee = self._exception_class(call.raises) if call.raises else "print"
+        action = tree.call(callee, *args, **keywords)
+        name = (
+            f"{'raise' if call.raises else 'print'}_line{op.position.line if op.position else ''}"
+        )
+        self._host_names[op] = self.names.fresh(name)
+        self._imported.add("in_python")
+        params = cst.Parameters([cst.Param(cst.Name(param)) for param in (WORKSPACE, *values)])
+        body = tree.line(cst.Raise(action.node) if call.raises else action)
+        self.helpers.append(
+            tree.define(self._host_names[op], params, [body], tree.name("in_python"))
+        )
+
+    def _exception_class(self, exception: ExceptionClass) -> str:
+        if exception.path is None:
+            return exception.name
+        if exception.path not in self.classes:
+            name = self.classes[exception.path] = self.names.fresh(exception.name)
+            note = tree.line(
+                Expression(cst.SimpleString('"""A stand-in. enzpy puts the real class here."""'))
+            )
+            bases = [cst.Arg(cst.Name(exception.base))]
+            self.helpers.append(
+                cst.ClassDef(
+                    cst.Name(name), tree.suite([note]), bases, leading_lines=[cst.EmptyLine()] * 2
+                )
+            )
+        return self.classes[exception.path]
+
+
+def _render(template: Template, operands: Iterator[str]) -> Expression:
+    if isinstance(template, Operand):
+        return tree.call(template.type_name, tree.name(next(operands)))
+    if not isinstance(template, Joined):
+        return tree.literal(template)
+    parts = [_render(part, operands) for part in template.parts]
+    if template.kind == "format":
+        return tree.call(tree.attribute(parts[0], "format"), *parts[1:])
+    if template.kind == "%":
+        return tree.operate("mod", *parts)
+    if template.kind == "if":
+        return tree.conditional(*parts)
+    return tree.listed(parts) if template.kind == "list" else tree.grouped(parts)

@@ -1,0 +1,82 @@
+"""A generated module, loaded and ready to call."""
+
+import hashlib
+import linecache
+from collections.abc import Callable
+from typing import Any
+
+from enzpy.interface import Generated
+from enzpy.runtime.workspace import CompiledWorkspace, Workspace
+
+_SPARE_WORKSPACES = 8
+AnyWorkspace = CompiledWorkspace | Workspace
+
+
+def load_module(generated: Generated) -> dict[str, Any]:
+    name = f"enzpy_{hashlib.sha256(generated.text.encode()).hexdigest()[:20]}"
+    file = f"<{name}>"
+    linecache.cache[file] = (len(generated.text), None, generated.text.splitlines(True), file)
+    namespace: dict[str, Any] = {"__name__": name}
+    exec(compile(generated.text, file, "exec", dont_inherit=True), namespace)
+    return namespace
+
+
+def machine_code(generated: Generated) -> tuple[list[Any], list[Any]]:
+    """The compiled entry points, and the same in a form that can be pickled."""
+    from enzpy.runtime.compiler import compile_entry
+
+    namespace = load_module(generated)
+    compiled = [compile_entry(namespace[name]) for name in generated.entries]
+    return compiled, [result._reduce() for result in compiled]
+
+
+def revive(stored: list[Any]) -> list[Any]:
+    from numba.core.compiler import CompileResult
+    from numba.core.compiler_lock import global_compiler_lock
+    from numba.core.registry import cpu_target
+    from numba.core.runtime import rtsys
+
+    with global_compiler_lock:
+        rtsys.initialize(cpu_target.target_context)
+        return [CompileResult._rebuild(cpu_target.target_context, *payload) for payload in stored]
+
+
+class Executable:
+    def __init__(
+        self, generated: Generated, compiled: list[Any] | None, classes: dict[str, type]
+    ) -> None:
+        """Without `compiled` entry points, the module runs as plain Python."""
+        self.generated, self._compiled = generated, compiled
+        needs_module = compiled is None or "in_python" in generated.text
+        self._namespace = load_module(generated) if needs_module else {}
+        self._namespace.update(classes)
+        self.entries: list[Callable[..., tuple[Any, ...]]] = (
+            [self._namespace[name] for name in generated.entries]
+            if compiled is None
+            else [result.entry_point for result in compiled]
+        )
+        self.spare: list[
+            AnyWorkspace
+        ] = []  # `pop` and `append` are atomic, so threads can share it
+
+    def new_workspace(self) -> AnyWorkspace:
+        kind = Workspace if self._compiled is None else CompiledWorkspace
+        return kind(self.generated.slots, self._namespace)
+
+    def check_out(self) -> AnyWorkspace:
+        try:
+            return self.spare.pop()
+        except IndexError:
+            return self.new_workspace()
+
+    def check_in(self, workspace: AnyWorkspace) -> None:
+        if len(self.spare) < _SPARE_WORKSPACES:
+            workspace.rewind()
+            self.spare.append(workspace)
+
+    def run(self, *args: Any) -> tuple[Any, ...]:
+        """Both sweeps. After an exception the workspace is dropped, which frees its memory."""
+        workspace = self.check_out()
+        results = self.entries[0](workspace.handle, *args)
+        self.check_in(workspace)
+        return results

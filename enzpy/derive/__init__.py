@@ -1,0 +1,1 @@
+"""Differentiation: from a function to one that also computes its derivative."""

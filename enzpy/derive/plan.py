@@ -1,0 +1,119 @@
+"""Chooses, for each forward value that the reverse sweep reads, to tape it or to recompute it.
+
+A joint block holds both its sweeps, so its values are simply in scope. For the others, the
+cheapest choice is a minimum cut: each value is an edge whose capacity is the cost of taping it,
+and is fed from the source by the cost of recomputing it.
+"""
+
+from enzpy.analysis.dependence import Dependence
+from enzpy.derive.fusion import fuse_sweeps
+from enzpy.derive.mincut import SINK, SOURCE, UNCUTTABLE, Network
+from enzpy.derive.reloading import Reloading, Snapshot
+from enzpy.derive.replay import replay_loops
+from enzpy.derive.tape import restore_values
+from enzpy.ir import opcodes
+from enzpy.ir.nodes import Block, Function, Loop, Op, Value
+from enzpy.ir.traverse import Nesting, captured, walk
+from enzpy.ir.types import element_of
+from enzpy.optimize.dead_code import remove_dead_code
+from enzpy.optimize.invariants import hoist_invariants
+
+_TRIPS = 32  # assumed for every loop
+_RELOAD_COST = 2
+
+
+def _tape_cost(value: Value) -> int:
+    """In the units of `opcodes.cost`: a store, a load, and the memory that they occupy."""
+    return 4 + 2 * element_of(value.type).size
+
+
+def plan_tape(
+    function: Function, partials: set[Op], at_risk: set[Value] | None, optimize: bool
+) -> None:
+    """Put every value that the reverse sweep reads in scope. `at_risk` is as for `Reloading`."""
+    joint = {function.body}
+    if optimize:
+        if at_risk is None:
+            fuse_sweeps(function.body, Dependence(function), joint)
+        if replayed := replay_loops(Reloading(Dependence(function), joint, at_risk)):
+            remove_dead_code(function)
+            dependence = Dependence(function)
+            for body in replayed:
+                fuse_sweeps(body, dependence, joint)
+    reloading = Reloading(Dependence(function), joint, at_risk)
+    needed = _out_of_scope(function, reloading.nesting, joint)
+    recipes = _cheapest_recipes(needed, reloading, partials) if optimize else {}
+    if optimize:
+        hoist_invariants(function)  # the bounds of snapshots
+    restore_values(function, joint, recipes)
+
+
+def _out_of_scope(function: Function, nesting: Nesting, joint: set[Block]) -> list[Value]:
+    needed: dict[Value, None] = {}
+    for op in walk(function.body.ops):
+        if (forward := op.attrs.get("mirror")) is not None:
+            for home, reverse in zip(forward.blocks, op.blocks, strict=True):
+                needed.update(
+                    (value, None) for value in captured(reverse) if nesting.home(value) is home
+                )
+    return list(needed)
+
+
+def _cheapest_recipes(
+    needed: list[Value], reloading: Reloading, partials: set[Op]
+) -> dict[Value, Op]:
+    """For each value that is better recomputed, the operation to repeat."""
+    nesting, network = reloading.nesting, Network()
+    snapshots: dict[Op, Snapshot] = {}
+
+    def weight(value: Value) -> int:
+        return int(_TRIPS ** len(nesting.loops_of(value)))
+
+    def is_at_hand(value: Value) -> bool:
+        home = nesting.home(value)
+        return (
+            home is None
+            or home in reloading.joint
+            or (isinstance(value.op, Loop) and value is value.op.counter)
+        )
+
+    pending = [value for value in needed if not is_at_hand(value)]
+    seen = set(pending)
+    for value in pending:
+        network.connect(value, SINK)
+    for value in pending:
+        op = value.op
+        assert op is not None
+        inputs, cost = op.args, UNCUTTABLE
+        if op.code == "push_frame":
+            cost = 0
+        elif op.code in opcodes.PURE and not any(arg.is_buffer for arg in op.args):
+            cost = (
+                0 if op in partials else opcodes.cost(op) * weight(value)
+            )  # it is paid either way
+        elif op.code == "load" and reloading.is_intact(op):
+            cost = _RELOAD_COST * weight(value)
+        elif op.code == "load" and (snapshot := reloading.snapshot_for(op)):
+            inputs, cost, snapshots[op] = op.args[1:], _RELOAD_COST * weight(value), snapshot
+            depth = len(nesting.loops(snapshot.nest))
+            cells = _TRIPS**snapshot.swept_axes * snapshot.fixed_cells + 2
+            network.connect(SOURCE, snapshot, _tape_cost(value) * cells * _TRIPS**depth)
+            network.connect(snapshot, op)
+        step = value.op if not op.blocks else (op, value)
+        network.connect(SOURCE, step, cost)
+        network.connect(
+            step, value, UNCUTTABLE if value.is_buffer else _tape_cost(value) * weight(value)
+        )
+        for source in inputs if cost < UNCUTTABLE else ():
+            if not is_at_hand(source):
+                network.connect(source, step)
+                if source not in seen:
+                    seen.add(source)
+                    pending.append(source)
+    redone = network.sink_side()
+    recipes = {value: value.op for value in pending if value.op is not None and value.op in redone}
+    for snapshot in dict.fromkeys(s for load, s in snapshots.items() if load in redone):
+        for load, beside in reloading.take(snapshot).items():
+            if load in snapshots and load in redone:
+                recipes.update({op.result: op for op in beside[:-1]} | {load.result: beside[-1]})
+    return recipes

@@ -1,0 +1,43 @@
+"""Cuts a differentiated function at its turn, into a forward pass and a reverse pass."""
+
+from enzpy.ir.builder import Builder
+from enzpy.ir.nodes import Block, Const, Function, Slot, Value
+from enzpy.ir.traverse import captured, substitute_in
+
+
+def split(function: Function, primal_results: int) -> tuple[Function, Function]:
+    body = function.body
+    turn = next(place for place, op in enumerate(body.ops) if op.code == "turn")
+    theirs = [*function.shadows.values(), *function.seeds]
+    forward, reverse = Block(p for p in body.params if p not in theirs), Block()
+    forward.ops, forward.yields = body.ops[:turn], body.yields[:primal_results]
+    reverse.ops, reverse.yields = body.ops[turn + 1 :], body.yields[primal_results:]
+    saving, restoring = Builder(forward), Builder()
+    restored: dict[Value, Value] = {}
+
+    def restore(value: Value) -> Value:
+        if value not in restored and not isinstance(value, Const):
+            if value in theirs or (value.is_buffer and value.op is None):
+                restored[value] = value
+            elif not value.is_buffer:
+                slot = Slot()
+                saving.effect("push", value, slot=slot)
+                restored[value] = restoring.effect("pop", slot=slot).add_result(
+                    value.type, value.name
+                )
+            else:  # the tape owns the workspace, so the slot still holds the array
+                assert value.op is not None and value.op.code == "alloc"
+                attrs = {**value.op.attrs, "zeroed": False}
+                again = restoring.effect("alloc", *map(restore, value.op.args), **attrs)
+                restored[value] = again.add_result(value.type, value.name)
+        return restored.get(value, value)
+
+    for value in captured(reverse):
+        restore(value)
+    substitute_in(reverse, restored)
+    reverse.ops[:0] = restoring.block.ops
+    reverse.params = [p for p in body.params if p in theirs or restored.get(p) is p]
+    name, overlaps = function.name, function.overlaps
+    return Function(f"{name}_forward", forward, overlaps), Function(
+        f"{name}_reverse", reverse, overlaps
+    )

@@ -1,0 +1,201 @@
+"""Appends the reverse sweep to a function.
+
+Partial derivatives go into the forward sweep, beside their operations, and the reverse sweep
+reads forward values as if they were in scope. `enzpy.derive.plan` then makes that true. Until
+then, each reverse branch or loop names the one that it mirrors.
+"""
+
+from enzpy.analysis.aliases import Aliases
+from enzpy.derive.activity import Activity
+from enzpy.derive.partials import differentiable_operands, partial, scaled
+from enzpy.derive.references import References
+from enzpy.ir import opcodes
+from enzpy.ir.builder import Builder
+from enzpy.ir.nodes import Block, Const, Function, If, Loop, Op, Value, While, const
+from enzpy.ir.traverse import captured, substitute_in, walk
+from enzpy.ir.types import Type
+
+Adjoints = dict[Value, Value]
+
+
+def add_reverse_sweep(
+    function: Function, inputs: list[Value], outputs: list[int], with_primal: bool
+) -> set[Op]:
+    """Differentiate the yields at `outputs`, and the final contents of `inputs`, by `inputs`.
+
+    The function gains shadows and seeds as parameters, and yields the scalar inputs' derivatives.
+    Returns the operations that compute partial derivatives.
+    """
+    body, aliases = function.body, Aliases(function)
+    results = [body.yields[place] for place in outputs]
+    activity = Activity(function, aliases, inputs, results)
+    forward = Builder(body)
+    shapes = {result: forward.shape(result) for result in results if result.is_buffer}
+    references = References(function, aliases, activity)
+    function.shadows = {
+        p: Value(p.type, f"d_{p.name}") for p in body.params if p.is_buffer and p in activity
+    }
+    references.shadows.update(function.shadows)
+    sweep = _Sweep(activity, references)
+    adjoints: Adjoints = {}
+    function.seeds = [Value(_seed_type(result), "seed") for result in results]
+    for result, seed in zip(results, function.seeds, strict=True):
+        if result.is_buffer:
+            same = [
+                sweep.b("eq", *pair)
+                for pair in zip(shapes[result], sweep.b.shape(seed), strict=True)
+            ]
+            sweep.b.check(
+                sweep.b.all(same), "ArgumentError", "the seed must have the shape of the result"
+            )
+    for result, seed in zip(results, function.seeds, strict=True):
+        if not result.is_buffer:
+            sweep.add(adjoints, result, seed)
+        elif result in activity:
+            with sweep.b.nest(shapes[result]) as index:
+                sweep.b.effect(
+                    "accumulate", references.shadow(result), *index, sweep.b.load(seed, index)
+                )
+    sweep.reverse(body, adjoints)
+    body.ops += [Op("turn", []), *sweep.b.block.ops]
+    derivatives = [adjoints.get(value) or _zero(value) for value in inputs if not value.is_buffer]
+    body.yields = (body.yields if with_primal else []) + derivatives
+    body.params += [*function.shadows.values(), *function.seeds]
+    function.kept |= {function.shadows[value] for value in inputs if value.is_buffer}
+    mirrored = (
+        tuple(function.shadows[p] for p in group if p in function.shadows)
+        for group in function.overlaps
+    )
+    function.overlaps += tuple(group for group in mirrored if group)
+    _drop_markers(body)
+    return sweep.partials
+
+
+def _seed_type(result: Value) -> Type:
+    return result.buffer_type._replace(layout="C") if result.is_buffer else result.scalar_type
+
+
+def _zero(value: Value) -> Value:
+    return const(0, value.scalar_type)
+
+
+def _drop_markers(body: Block) -> None:
+    same: dict[Value, Value] = {}
+    for op in walk(body.ops):
+        if op.code in ("stop", "graft"):
+            same[op.result] = same.get(op.args[0], op.args[0])
+    substitute_in(body, same)
+
+
+class _Sweep:
+    def __init__(self, activity: Activity, references: References) -> None:
+        self.activity, self.references = activity, references
+        self.b = Builder()
+        self.partials: set[Op] = set()
+
+    def add(self, adjoints: Adjoints, value: Value, contribution: Value) -> None:
+        if value in self.activity:
+            adjoints[value] = self.b("plus", adjoints.get(value) or _zero(value), contribution)
+
+    def reverse(self, block: Block, adjoints: Adjoints) -> None:
+        """Append the reverse of `block` to the current block."""
+        forward: list[Op] = []  # latest first
+        for op in reversed(block.ops):
+            self.b.position = op.position
+            if isinstance(op, If):
+                self.branch(op, adjoints)
+            elif isinstance(op, Loop):
+                self.loop(op, adjoints)
+            elif op.code in opcodes.WRITES:
+                self.write(op, adjoints)
+            elif op.code == "alloc" and op.result in self.activity:
+                self.references.release(self.b, op)
+            elif op.results and op.result in adjoints:
+                forward += reversed(self.scalar(op, adjoints))
+            forward.append(op)
+        block.ops = forward[::-1]
+        self.b.block.ops[:0] = self.references.preludes[block].block.ops
+
+    def take(self, adjoints: Adjoints, value: Value) -> Value:
+        adjoint = adjoints.pop(value, None) or _zero(value)
+        if value.name and not adjoint.name and adjoint.op is not None:
+            adjoint.name = f"d_{value.name}"
+        return adjoint
+
+    def scalar(self, op: Op, adjoints: Adjoints) -> list[Op]:
+        """Returns the operations that compute the partial derivatives."""
+        adjoint, b = self.take(adjoints, op.result), self.b
+        if op.code == "load":
+            b.effect("accumulate", self.references.shadow(op.args[0]), *op.args[1:], adjoint)
+            return []
+        beside = Builder(position=op.position)
+        for place in differentiable_operands(op):
+            operand = op.args[place]
+            if operand in self.activity:
+                contribution = scaled(b, adjoint, partial(beside, op, place))
+                self.add(adjoints, operand, b.cast(contribution, operand.scalar_type))
+        self.partials.update(beside.block.ops)
+        return beside.block.ops
+
+    def write(self, op: Op, adjoints: Adjoints) -> None:
+        buffer, *index, value = op.args
+        if buffer in self.activity:
+            shadow = self.references.shadow(buffer)
+            self.add(adjoints, value, self.b.load(shadow, index))
+            if op.code == "store":
+                self.b.store(shadow, index, _zero(value))
+
+    def shared(self, op: Op) -> list[Value]:
+        """The active scalars from outside that the blocks of `op` read."""
+        read = dict.fromkeys(value for block in op.blocks for value in captured(block))
+        return [value for value in read if not value.is_buffer and value in self.activity]
+
+    def branch(self, op: If, adjoints: Adjoints) -> None:
+        incoming = [self.take(adjoints, r) if r in adjoints else None for r in op.results]
+        shared = self.shared(op)
+        mirror = self.b.branch(op.condition)
+        mirror.attrs["mirror"] = op
+        sides = []
+        for block, reverse in zip(op.blocks, mirror.blocks, strict=True):
+            side = {value: adjoints[value] for value in shared if value in adjoints}
+            with self.b.inside(reverse):
+                for value, adjoint in zip(block.yields, incoming, strict=True):
+                    if adjoint is not None:
+                        self.add(side, value, adjoint)
+                self.reverse(block, side)
+            sides.append(side)
+        for value in shared:
+            then, otherwise = (side.get(value) or _zero(value) for side in sides)
+            if then is not otherwise:
+                adjoints[value] = mirror.merge(
+                    then, otherwise, f"d_{value.name}" * bool(value.name)
+                )
+            elif not isinstance(then, Const):
+                adjoints[value] = then
+
+    def loop(self, op: Loop, adjoints: Adjoints) -> None:
+        stop = op.end if isinstance(op, While) else op.stop
+        mirror = self.b.for_loop(op.start, stop, not op.descending, op.counter.name)
+        mirror.attrs["mirror"] = op
+        lanes = [
+            (init, param, following, *mirror.carry(self.take(adjoints, result), f"d_{param.name}"))
+            for init, param, following, result in op.lanes()
+            if not param.is_buffer and (param in self.activity or result in self.activity)
+        ]
+        # These start from zero, so that the loop does not depend on the rest of the sweep.
+        sums = {
+            value: mirror.carry(_zero(value), f"d_{value.name or 'value'}")
+            for value in self.shared(op)
+        }
+        inner = {value: param for value, (param, _) in sums.items()}
+        with self.b.inside(mirror.body):
+            for _, _, following, adjoint, _ in lanes:
+                self.add(inner, following, adjoint)
+            self.reverse(op.body, inner)
+        mirror.body.yields = [inner.get(lane[1]) or _zero(lane[1]) for lane in lanes] + [
+            inner[v] for v in sums
+        ]
+        for value, (_, total) in sums.items():
+            self.add(adjoints, value, total)
+        for init, *_, adjoint in lanes:
+            self.add(adjoints, init, adjoint)

@@ -1,0 +1,230 @@
+"""Calls. A library function is looked up; the user's own is lowered in place."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import libcst as cst
+
+from enzpy import kinds, limits
+from enzpy.frontend import syntax
+from enzpy.frontend.branches import lower_statements, unless
+from enzpy.frontend.lowering import (
+    NO,
+    REFUSED,
+    RESULT,
+    RETURNED,
+    SKIP,
+    STOP,
+    Frame,
+    Lowering,
+    lowers,
+)
+from enzpy.frontend.names import bind, is_absent
+from enzpy.frontend.source import Source, read_source
+from enzpy.library import sequences
+from enzpy.library.merge import CONFLICT_ADVICE, Conflict
+from enzpy.library.messages import Raisable, is_exception_class
+from enzpy.library.registry import FUNCTIONS
+from enzpy.library.values import NONE, Method, Raises, Refusal, Static, Symbol, Tuple, is_none
+
+Definition = cst.FunctionDef | cst.Lambda
+Keywords = dict[str, Symbol]
+_signature = cache(inspect.signature)
+
+
+@dataclass(frozen=True, eq=False)
+class Closure(Symbol):
+    """A function defined inside another. It reads that one's variables when it is called."""
+
+    node: Definition
+    frame: Frame
+    defaults: dict[str, Symbol]
+
+    def describe(self) -> str:
+        return "a function"
+
+
+@lowers(cst.Lambda, cst.FunctionDef)
+def _define(c: Lowering, node: Definition) -> Symbol:
+    given = [param for param in syntax.parameters(node) if param.default]
+    closure = Closure(
+        node, c.frame, {syntax.name_of(p.name): c.lower(p.default) for p in given if p.default}
+    )
+    if isinstance(node, cst.FunctionDef):
+        bind(c, syntax.name_of(node.name), REFUSED if node.decorators else closure)
+        if node.decorators:
+            raise Refusal(
+                "a decorator on a nested function is not supported", "Define it at module level."
+            )
+    return closure
+
+
+def _meaning(callee: Symbol) -> Callable[..., Symbol] | None:
+    if isinstance(callee, Static) and callee.path is None and callable(callee.object):
+        return FUNCTIONS.get(callee.object)
+    return None
+
+
+def _is_callable(callee: Symbol) -> bool:
+    if isinstance(callee, Static) and not _meaning(callee):
+        is_users = callee.path is not None and kinds.python_function(callee.object)
+        return bool(is_users) or is_exception_class(callee.object) or is_none(callee)
+    return isinstance(callee, Static | Closure | Method) or callee is REFUSED
+
+
+@lowers(cst.Call)
+def _call(c: Lowering, node: cst.Call) -> Symbol:
+    callee = c.lower(node.func)
+    if not _is_callable(callee):
+        advice = "Write it with loops and scalar functions, or compute it outside and pass it in."
+        c.report(Refusal(f"calling {callee.describe()} is not supported", advice))
+        callee = REFUSED
+    args: list[Symbol] = []
+    keywords: Keywords = {}
+    for arg in sorted(node.args, key=lambda arg: arg.keyword is not None):  # Python's order
+        if arg.star == "**":
+            raise Refusal("`**` in a call is not supported", "Name each keyword argument.")
+        value = c.lower(arg.value)
+        if arg.keyword:
+            keywords[syntax.name_of(arg.keyword)] = value
+        else:
+            args += sequences.items_of(c, value) if arg.star else [value]
+    return REFUSED if callee is REFUSED else call(c, callee, args, keywords)
+
+
+def call(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) -> Symbol:
+    if isinstance(callee, Closure):
+        frame = callee.frame
+        inner = _frame(c, callee.node, frame.source, frame.function, frame)
+        return _run(
+            c, inner, bind_arguments(callee.node, args, keywords, callee.defaults.get), False
+        )
+    if isinstance(callee, Method):
+        return _call_library(c, callee.function, "this method", [callee.receiver, *args], keywords)
+    assert isinstance(callee, Static)
+    if meaning := _meaning(callee):
+        return _call_library(c, meaning, callee.describe(), args, keywords)
+    if is_exception_class(callee.object):
+        return Raisable(callee, tuple(args), keywords)
+    if is_none(callee):
+        raise Raises(TypeError, "None is not callable")
+    return call_function(c, callee, args, keywords)
+
+
+def _call_library(
+    c: Lowering, meaning: Callable[..., Symbol], name: str, args: list[Symbol], keywords: Keywords
+) -> Symbol:
+    try:
+        _signature(meaning).bind(c, *args, **keywords)
+    except TypeError as error:
+        raise Refusal(
+            f"this call of {name} is not supported: {error}", "Use its plain form."
+        ) from None
+    return meaning(c, *args, **keywords)
+
+
+@lowers(Static)
+def call_function(c: Lowering, callee: Static, args: list[Symbol], keywords: Keywords) -> Symbol:
+    function = kinds.python_function(callee.object)
+    assert function is not None
+    source = read_source(function)
+    code = function.__code__
+
+    def default(name: str) -> Symbol | None:
+        place = code.co_varnames.index(name) - code.co_argcount
+        action, key = ("default", place) if place < 0 else ("keyword default", name)
+        value = c.environment.read_from(callee, action, key, name)
+        return None if is_absent(value) else value
+
+    bound = bind_arguments(source.node, args, keywords, default)
+    return _run(
+        c, _frame(c, source.node, source, callee, None), bound, function is not callee.object
+    )
+
+
+def _name_of(node: Definition) -> str:
+    return syntax.name_of(node.name) if isinstance(node, cst.FunctionDef) else "<lambda>"
+
+
+def _frame(
+    c: Lowering, node: Definition, source: Source, function: Static, enclosing: Frame | None
+) -> Frame:
+    caller = c.position if c.frames else None
+    return Frame(
+        _name_of(node), source, c.about(syntax.scope_of, node), function, enclosing, caller, node
+    )
+
+
+def bind_arguments(
+    node: Definition,
+    args: list[Symbol],
+    keywords: Keywords,
+    default: Callable[[str], Symbol | None],
+) -> dict[str, Symbol]:
+    params, function = node.params, _name_of(node)
+    only_placed, either, only_named = (
+        [syntax.name_of(param.name) for param in group]
+        for group in (params.posonly_params, params.params, params.kwonly_params)
+    )
+    placed = only_placed + either
+    bound = dict(zip(placed, args, strict=False))
+    if isinstance(params.star_arg, cst.Param):
+        bound[syntax.name_of(params.star_arg.name)] = Tuple(tuple(args[len(placed) :]))
+    elif len(args) > len(placed):
+        raise Raises(
+            TypeError,
+            f"{function}() takes {len(placed)} positional arguments but {len(args)} were given",
+        )
+    if params.star_kwarg:
+        raise Refusal(
+            f"`{function}` takes `**` arguments, which is not supported",
+            "Name each keyword argument.",
+        )
+    for name, value in keywords.items():
+        if name not in either + only_named or name in bound:
+            raise Raises(TypeError, f"{function}() got an unexpected or repeated argument {name!r}")
+        bound[name] = value
+    for name in placed + only_named:
+        found = bound.get(name) or default(name)
+        if found is None:
+            raise Raises(TypeError, f"{function}() is missing the argument {name!r}")
+        bound[name] = found
+    return bound
+
+
+def _run(c: Lowering, frame: Frame, arguments: dict[str, Symbol], jitted: bool) -> Symbol:
+    if sum(active.node is frame.node for active in c.frames) > 2:
+        raise Refusal(
+            f"`{frame.name}` calls itself, and recursion is not supported", "Write it as a loop."
+        )
+    c.limit(len(c.frames), limits.CALL_DEPTH, "nested calls")
+    wrapping, c.wrapping = c.wrapping, c.wrapping or jitted
+    c.frames.append(frame)
+    try:
+        frame.variables.update(dict.fromkeys((SKIP, STOP, RETURNED), NO))
+        for name, value in arguments.items():
+            bind(c, name, value)
+        result = _body(c, frame)
+    finally:
+        c.frames.pop()
+        c.wrapping = wrapping
+    if isinstance(result, Conflict) and result is not REFUSED:
+        c.report(Refusal(f"the result of `{frame.name}` is {result.reason}", CONFLICT_ADVICE))
+        return REFUSED
+    return result
+
+
+def _body(c: Lowering, frame: Frame) -> Symbol:
+    node = frame.node
+    assert isinstance(node, Definition)
+    if frame.scope.generator:
+        return c.lower(frame.scope.generator)
+    if isinstance(node, cst.Lambda):
+        return c.lower(node.body)
+    if node.asynchronous:
+        raise Refusal("`async` functions are not supported", "Use an ordinary function.")
+    lower_statements(c, syntax.statements(node.body))
+    unless(c, SKIP, lambda: frame.variables.update({RESULT: NONE}))
+    return frame.variables[RESULT]

@@ -1,0 +1,73 @@
+"""Values from outside the function: arguments, globals, closure cells and defaults.
+
+Numbers and arrays become inputs of the compiled code. Whatever else is looked at becomes an
+assumption, which each call checks.
+"""
+
+from typing import Any
+
+from enzpy import kinds
+from enzpy.interface import Input, SameAs
+from enzpy.ir.builder import Builder
+from enzpy.ir.nodes import Value, const
+from enzpy.ir.types import BOOL, SCALAR_TYPES, BufferType
+from enzpy.kinds import ArrayKind, Kind, OpaqueKind, Path, ScalarKind, StaticKind, TupleKind
+from enzpy.library.values import Array, Opaque, Scalar, Static, Symbol, Tuple, literal
+
+
+class Environment:
+    def __init__(self) -> None:
+        self.prologue = Builder()
+        self.assumptions: dict[Path, Kind | SameAs | None] = {}
+        self.inputs: list[Input] = []
+        self.parameters: list[Value] = []
+        self._symbols: dict[Path, Symbol] = {}
+        self._namespaces: dict[int, Path] = {}
+
+    def read(self, path: Path, value: Any, name: str, active: bool = False) -> Symbol:
+        if path not in self._symbols:
+            kind = self.assumptions[path] = kinds.kind_of(value)
+            self._symbols[path] = self._symbol(path, value, kind, name, active)
+        return self._symbols[path]
+
+    def read_from(self, holder: Static, action: str, key: Any, name: str) -> Symbol:
+        value = kinds.step(holder.object, action, key)
+        if holder.path is None:  # a library's own, which does not change
+            return literal(value)
+        return self.read((*holder.path, (action, key)), value, name)
+
+    def read_global(self, function: Static, name: str) -> Symbol:
+        namespace = kinds.step(function.object, "globals", None)
+        if function.path is None:
+            return self.read_from(Static(namespace), "global", name, name)
+        path = (*function.path, ("globals", None))
+        first = self._namespaces.setdefault(id(namespace), path)
+        self.assumptions[path] = None if first == path else SameAs(first)
+        return self.read_from(Static(namespace, first), "global", name, name)
+
+    def _symbol(self, path: Path, value: Any, kind: Kind, name: str, active: bool) -> Symbol:
+        if isinstance(kind, TupleKind):
+            items = tuple(
+                self._symbol((*path, ("item", i)), value[i], item, f"{name}_{field}", active)
+                for i, (item, field) in enumerate(
+                    zip(kind.items, kind.fields or range(len(value)), strict=True)
+                )
+            )
+            return Tuple(items, kind.container, kind.fields)
+        if isinstance(kind, OpaqueKind):
+            return Opaque(kind.description)
+        if not isinstance(kind, ScalarKind | ArrayKind):
+            fixed = isinstance(kind, StaticKind) and kind.category not in ("module", "exception")
+            return literal(value) if fixed else Static(value, path)
+        in_argument = path[0][0] == "argument" and all(action == "item" for action, _ in path[1:])
+        argument = path[0][1] if in_argument else None
+        self.inputs.append(Input(name, path, kind, argument, active and kinds.is_float(kind)))
+        element = SCALAR_TYPES[kind.dtype]
+        if isinstance(kind, ScalarKind):
+            self.parameters.append(Value(element, name))
+            return Scalar(self.parameters[-1], kind.weak)
+        buffer = Value(BufferType(element, kind.rank, kind.layout), name)
+        self.parameters.append(buffer)
+        return Array(
+            buffer, tuple(self.prologue.shape(buffer)), writable=const(kind.writable, BOOL)
+        )

@@ -1,0 +1,188 @@
+"""Loops. The body is lowered again until the forms of its variables stop changing."""
+
+from collections.abc import Callable
+
+import libcst as cst
+
+from enzpy import limits
+from enzpy.frontend import syntax
+from enzpy.frontend.assignment import assign
+from enzpy.frontend.branches import branch, condition, unless
+from enzpy.frontend.lowering import (
+    NO,
+    REFUSED,
+    RESULT,
+    RETURNED,
+    SKIP,
+    STOP,
+    Lowering,
+    Unreachable,
+    lowers,
+)
+from enzpy.ir.nodes import ENDLESS, FALSE, ONE, TRUE, ZERO, Const, Loop, Value, While, const
+from enzpy.library import merge, sequences
+from enzpy.library.merge import UNBOUND, Conflict, Form
+from enzpy.library.values import Scalar, Sequence, Symbol
+
+_MOST_WIDENINGS = 100
+_NOTHING_KNOWN = Sequence(ZERO, ONE, lambda _: REFUSED)
+
+
+@lowers(cst.For)
+def _for(c: Lowering, node: cst.For) -> None:
+    iterable, sequence = c.lower(node.iter), _NOTHING_KNOWN
+    if iterable is not REFUSED:
+        sequence = c.attempt(lambda: sequences.as_sequence(c, iterable), _NOTHING_KNOWN)
+    name = syntax.name_of(node.target) if isinstance(node.target, cst.Name) else "k"
+
+    def iteration(item: Symbol) -> Value:
+        assign(c, node.target, item)
+        c.lower(node.body)
+        return c("not", c.frame.flag(STOP))
+
+    if sequence.unrolled is not None:
+        _unroll(c, sequence, iteration)
+    elif not c.about(syntax.can_leave, node):
+        bounds = sequence.start, sequence.stop, sequence.descending
+        _iterate(c, node, lambda: c.for_loop(*bounds, name), lambda k: iteration(sequence.item(k)))
+    elif sequence.descending:
+        count = sequences.length(c, sequence)
+        item = lambda k: iteration(sequences.nth(c, sequence, k))  # noqa: E731
+        _iterate(c, node, lambda: c.while_loop(TRUE, ZERO, count, "k"), item)
+    else:
+        start, stop = sequence.start, sequence.stop
+        _iterate(
+            c,
+            node,
+            lambda: c.while_loop(TRUE, start, stop, name),
+            lambda k: iteration(sequence.item(k)),
+        )
+    _finish(c, node)
+
+
+@lowers(cst.While)
+def _while(c: Lowering, node: cst.While) -> None:
+    enter = condition(c, node.test)
+
+    def iteration(_: Value) -> Value:
+        c.lower(node.body)
+        running = c("not", c.frame.flag(STOP))
+        return c.truth(branch(c, running, lambda: Scalar(condition(c, node.test)), lambda: NO))
+
+    if enter is not FALSE:
+        _iterate(c, node, lambda: c.while_loop(enter, ZERO, ENDLESS, "k"), iteration)
+    _finish(c, node)
+
+
+def _finish(c: Lowering, node: cst.For | cst.While) -> None:
+    """Run the `else` block, and hand the flags back to the enclosing loop."""
+    frame = c.frame
+
+    def completed() -> None:
+        frame.variables.update(dict.fromkeys((SKIP, STOP, RETURNED), NO))
+        if node.orelse:
+            c.lower(node.orelse)
+
+    def left_early() -> None:
+        frame.variables.update(dict.fromkeys((SKIP, STOP), frame.variables[RETURNED]))
+
+    branch(c, c("not", frame.flag(STOP)) if node.orelse else FALSE, completed, left_early)
+
+
+def _unroll(c: Lowering, sequence: Sequence, iteration: Callable[[Symbol], Value]) -> None:
+    """The items of a tuple may differ in type, so each gets its own copy of the body."""
+    count = sequences.length(c, sequence)
+
+    def step(k: Const) -> None:
+        def run() -> None:
+            iteration(sequences.nth(c, sequence, k))
+
+        branch(c, c("lt", k, count), run, lambda: None)
+
+    c.frame.loop_depth += 1
+    try:
+        for k in range(sequence.unrolled or 0):
+            unless(c, STOP, lambda k=k: step(const(k)))  # type: ignore[misc]
+    finally:
+        c.frame.loop_depth -= 1
+
+
+def _iterate(
+    c: Lowering,
+    node: cst.For | cst.While,
+    start_loop: Callable[[], Loop],
+    iteration: Callable[[Value], Value],
+) -> None:
+    frame = c.frame
+    before, reported, mark = frame.variables, len(c.refusals), len(c.block.ops)
+    names = c.about(syntax.assigned_names, node)
+    if c.about(syntax.can_leave, node):
+        names = [*names, STOP, RETURNED, RESULT]
+    forms = {name: merge.form_of(before.get(name, UNBOUND)) for name in names}
+    # An enclosing loop may come round again. Starting from the last answer keeps that linear.
+    context = [merge.form_of(before.get(n, UNBOUND)) for n in c.about(syntax.mentioned_names, node)]
+    key = (node, frame.caller, *context, *forms.values())
+    if frame.enclosing is None:
+        forms = c.memo.get(key, forms)
+    frame.loop_depth, c.loop_depth = frame.loop_depth + 1, c.loop_depth + 1
+    c.limit(c.loop_depth, limits.LOOP_DEPTH, "nested loops")
+    for attempt in range(_MOST_WIDENINGS + 2):
+        del c.refusals[reported:], c.block.ops[mark:]
+        frame.variables = dict(before)
+        loop, lanes, after = _lower_body(c, forms, start_loop, iteration)
+        wider = {name: _widen(name, form, after.get(name, UNBOUND)) for name, form in forms.items()}
+        if wider == forms:
+            break
+        if attempt >= _MOST_WIDENINGS:
+            wider = {
+                n: f if f == forms[n] else Conflict("of a new type at each iteration")
+                for n, f in wider.items()
+            }
+        forms = wider
+    frame.loop_depth, c.loop_depth = frame.loop_depth - 1, c.loop_depth - 1
+    c.memo[key] = forms
+    frame.variables = dict(before)
+    for name, form in forms.items():
+        value = after.get(name, UNBOUND)
+        if value is REFUSED:
+            frame.variables[name] = REFUSED
+            continue
+        with c.inside(loop.body):
+            for (param, _), following in zip(
+                lanes[name], merge.leaves(c, value, form), strict=True
+            ):
+                loop.set_next(param, following)
+        frame.variables[name] = merge.rebuild(form, (result for _, result in lanes[name]))
+
+
+def _widen(name: str, form: Form, value: Symbol) -> Form:
+    if value is REFUSED:  # lower the refused statement again, so that its error is kept
+        return form
+    other = merge.form_of(value)
+    if name == RESULT and UNBOUND in (form, other):
+        return merge.only_on_one_path(other if form is UNBOUND else form)
+    return merge.join(form, other)
+
+
+def _lower_body(
+    c: Lowering,
+    forms: dict[str, Form],
+    start_loop: Callable[[], Loop],
+    iteration: Callable[[Value], Value],
+) -> tuple[Loop, dict[str, list[tuple[Value, Value]]], dict[str, Symbol]]:
+    frame = c.frame
+    inits = {n: merge.leaves(c, frame.variables.get(n, UNBOUND), form) for n, form in forms.items()}
+    loop = start_loop()
+    lanes = {name: [loop.carry(x, name.lstrip("%")) for x in inits[name]] for name in forms}
+    for name, form in forms.items():
+        frame.variables[name] = merge.rebuild(form, (param for param, _ in lanes[name]))
+    frame.variables.update(dict.fromkeys((SKIP, STOP, RETURNED), NO))
+    entry = dict(frame.variables)
+    with c.inside(loop.body):
+        try:
+            more = iteration(loop.counter)
+        except Unreachable:
+            more, frame.variables = FALSE, entry
+    if isinstance(loop, While):
+        loop.body.yields[0] = more
+    return loop, lanes, frame.variables

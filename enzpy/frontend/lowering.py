@@ -1,0 +1,172 @@
+"""The state of a lowering in progress, and its recovery from errors.
+
+Lowering is abstract interpretation: it runs the syntax tree on symbols and leaves IR behind.
+The handlers of each kind of node are in sibling modules, which register them here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import libcst as cst
+
+from enzpy import limits
+from enzpy.errors import Position, describe_refusal, unsupported
+from enzpy.frontend import syntax
+from enzpy.frontend.environment import Environment
+from enzpy.frontend.source import Source
+from enzpy.ir.nodes import FALSE, TRUE, Value
+from enzpy.ir.types import BOOL
+from enzpy.library.convert import truth
+from enzpy.library.merge import Conflict
+from enzpy.library.values import Context, Raises, Refusal, Scalar, Static, Symbol
+
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+HANDLERS: dict[type, Callable[..., Any]] = {}
+
+# `break`, `continue` and `return` set these variables, which no Python name can clash with.
+SKIP, STOP, RETURNED, RESULT = "%skip", "%stop", "%returned", "%result"
+YES, NO = Scalar(TRUE), Scalar(FALSE)
+REFUSED = Conflict("already refused")  # the value of what was refused; it raises no second error
+
+_NO_COMPREHENSION = "Write a `for` loop that fills an array or adds to a total."
+_UNSUPPORTED: dict[type, tuple[str, str]] = {
+    cst.Try: ("`try`", "Test for the condition with `if`."),
+    cst.TryStar: ("`try`", "Test for the condition with `if`."),
+    cst.With: ("`with`", "Move the `with` outside the differentiated function."),
+    cst.Match: ("`match`", "Write it with `if` and `elif`."),
+    cst.ClassDef: ("a class", "Use tuples, arrays and functions."),
+    cst.Nonlocal: ("`nonlocal`", "Return the new value, or keep it in a one-element array."),
+    cst.ListComp: ("a list comprehension", _NO_COMPREHENSION),
+    cst.GeneratorExp: ("a generator expression", _NO_COMPREHENSION),
+    cst.SetComp: ("a set", _NO_COMPREHENSION),
+    cst.DictComp: ("a dict", _NO_COMPREHENSION),
+    cst.Set: ("a set", "Use a tuple."),
+    cst.Dict: ("a dict", "Use a tuple, or separate variables."),
+    cst.Imaginary: ("a complex number", "Keep the real and imaginary parts as two floats."),
+    cst.Yield: ("`yield`", "Fill an array and return it."),
+    cst.Await: ("`await`", "Use an ordinary function."),
+}
+
+
+def lowers(*node_types: type) -> Callable[[F], F]:
+    def register(handler: F) -> F:
+        HANDLERS.update(dict.fromkeys(node_types, handler))
+        return handler
+
+    return register
+
+
+class Unreachable(Exception):
+    """The path being lowered has raised, so nothing more runs on it."""
+
+
+@dataclass(eq=False)
+class Frame:
+    """One inlined call."""
+
+    name: str
+    source: Source
+    scope: syntax.Scope
+    function: Static  # the outermost enclosing function, which has the globals and the cells
+    enclosing: Frame | None
+    caller: Position | None
+    node: cst.CSTNode
+    variables: dict[str, Symbol] = field(default_factory=dict)
+    loop_depth: int = 0
+
+    def flag(self, name: str) -> Value:
+        flag = self.variables[name]
+        assert isinstance(flag, Scalar)
+        return flag.value
+
+
+class Lowering(Context):
+    def __init__(self) -> None:
+        super().__init__()
+        self.environment = Environment()
+        self.frames: list[Frame] = []
+        self.refusals: list[str] = []
+        self.spoiled = 0  # how often a refused value has been made or read
+        self.branch_depth = self.loop_depth = 0
+        self.memo: dict[Any, Any] = {}
+
+    @property
+    def frame(self) -> Frame:
+        return self.frames[-1]
+
+    def about(self, question: Callable[[Any], T], node: cst.CSTNode) -> T:
+        """A fact about syntax. Loop bodies and callees are lowered many times."""
+        if (question, node) not in self.memo:
+            self.memo[question, node] = question(node)
+        return self.memo[question, node]
+
+    def move_to(self, node: cst.CSTNode) -> None:
+        frame = self.frame
+        if frame.function.path is not None:  # inside enzpy's own functions, blame the call
+            self.position = Position(
+                frame.source.file, *frame.source.locate(node), frame.name, frame.caller
+            )
+
+    def describe(self, problem: str, advice: str) -> str:
+        assert self.position is not None
+        return describe_refusal(self.position, problem, advice)
+
+    def report(self, refusal: Refusal) -> None:
+        self.refusals.append(self.describe(refusal.problem, refusal.advice))
+        self.spoiled += 1
+
+    def refuse_unless(self, ok: Value, problem: str, advice: str) -> None:
+        if ok is not TRUE:
+            self.check(ok, "UnsupportedError", self.describe(problem, advice))
+
+    def limit(self, used: int, allowed: int, what: str) -> None:
+        if used > allowed:
+            problem = f"the program has more than {allowed} {what}"
+            raise unsupported([self.describe(problem, "Make it smaller: use loops, or split it.")])
+
+    def attempt(self, action: Callable[[], T], otherwise: T) -> T:
+        """Run `action`. If it is refused, note why and go on, so as to list every refusal."""
+        spoiled = self.spoiled
+        try:
+            return action()
+        except (Refusal, Raises) as error:
+            if self.spoiled != spoiled:
+                return otherwise
+            if isinstance(error, Refusal):
+                self.report(error)
+                return otherwise
+            self.raise_unless(FALSE, error.error, error.message)
+            raise Unreachable from None
+
+    def lower(self, node: cst.CSTNode, *more: Any) -> Symbol:
+        """Lower an expression or a statement."""
+        outer = self.position
+        self.move_to(node)
+        self.limit(self.emitted, limits.OPERATIONS, "operations once its calls are inlined")
+        self.emitted += 1
+        try:
+            if type(node) not in HANDLERS:
+                return self._refuse(node)
+            return self.attempt(lambda: HANDLERS[type(node)](self, node, *more), REFUSED)
+        finally:
+            self.position = outer
+
+    def _refuse(self, node: cst.CSTNode) -> Symbol:
+        unknown = f"this syntax ({type(node).__name__})", "Rewrite it with simpler statements."
+        what, advice = _UNSUPPORTED.get(type(node), unknown)
+        self.report(Refusal(f"{what} is not supported", advice))
+        self.frame.variables.update(dict.fromkeys(syntax.assigned_names(node), REFUSED))
+        if isinstance(node, cst.Try | cst.TryStar | cst.With):  # there may be more to report
+            self.lower(node.body)
+        return REFUSED
+
+    def truth(self, value: Symbol) -> Value:
+        unknown = Value(BOOL)
+        return unknown if value is REFUSED else self.attempt(lambda: truth(self, value), unknown)
+
+    def inline(self, function: Callable[..., Any], *args: Symbol) -> Symbol:
+        return HANDLERS[Static](self, Static(function), list(args), {})

@@ -1,0 +1,185 @@
+"""What a name or an attribute means."""
+
+import importlib
+import sys
+from types import ModuleType
+
+import libcst as cst
+import numpy as np
+from libcst.helpers import get_full_name_for_node
+
+from enzpy import kinds
+from enzpy.frontend import syntax
+from enzpy.frontend.lowering import REFUSED, Frame, Lowering, lowers
+from enzpy.ir.nodes import Const
+from enzpy.ir.types import SCALAR_TYPES
+from enzpy.library.convert import WHOLE_ARRAY_ADVICE, present
+from enzpy.library.creation import array_attribute
+from enzpy.library.merge import CONFLICT_ADVICE, UNBOUND, Conflict, MaybeUnbound
+from enzpy.library.messages import Stream
+from enzpy.library.registry import ARRAY_METHODS
+from enzpy.library.values import (
+    Array,
+    Method,
+    Raises,
+    Refusal,
+    Scalar,
+    Sequence,
+    Static,
+    Symbol,
+    Text,
+    Tuple,
+    is_none,
+    literal,
+)
+
+_KEYWORDS = {"True": True, "False": False, "None": None, "__debug__": __debug__}
+
+
+@lowers(cst.Name)
+def _name(c: Lowering, node: cst.Name) -> Symbol:
+    name = syntax.name_of(node)
+    if name in _KEYWORDS:
+        return literal(_KEYWORDS[name])
+    frame: Frame | None = c.frame
+    while frame is not None and name not in frame.scope.declared:
+        if name in frame.scope.locals:
+            return _local(c, frame, name)
+        frame = frame.enclosing
+    owner = c.frame.function
+    function = kinds.python_function(owner.object)
+    assert function is not None
+    if frame is None and name in function.__code__.co_freevars:
+        value = c.environment.read_from(
+            owner, "cell", function.__code__.co_freevars.index(name), name
+        )
+    else:
+        value = c.environment.read_global(owner, name)
+    if is_absent(value):
+        raise Raises(NameError, f"name {name!r} is not defined")
+    return value
+
+
+def is_absent(value: Symbol) -> bool:
+    return isinstance(value, Static) and value.object is kinds.Absent
+
+
+def _local(c: Lowering, frame: Frame, name: str) -> Symbol:
+    value = frame.variables.get(name, UNBOUND)
+    error = UnboundLocalError if frame is c.frame else NameError
+    problem = f"cannot access variable {name!r} where it is not associated with a value"
+    if value is UNBOUND:
+        raise Raises(error, problem)
+    if isinstance(value, MaybeUnbound):
+        c.raise_unless(value.bound, error, problem)
+        value = value.value
+    if value is REFUSED:
+        c.spoiled += 1
+    elif isinstance(value, Conflict):
+        raise Refusal(f"`{name}` is {value.reason}", CONFLICT_ADVICE)
+    return value
+
+
+def bind(c: Lowering, name: str, value: Symbol) -> None:
+    if name in c.frame.scope.declared:
+        raise Refusal(
+            f"assigning to the global `{name}` is not supported",
+            "Return the value, or store it in an element of an array.",
+        )
+    c.frame.variables[name] = REFUSED
+    c.frame.variables[name] = storable(c, value)
+    if isinstance(value, Scalar | Array):
+        named = value.value if isinstance(value, Scalar) else value.buffer
+        if not named.name and not isinstance(named, Const):
+            named.name = name
+
+
+def storable(c: Lowering, value: Symbol) -> Symbol:
+    """An iterator remembers how far it got, which the compiled code would not."""
+    if isinstance(value, Sequence) and value.name != "range" and c.frame.function.path is not None:
+        raise Refusal(
+            f"keeping {value.describe()} for later is not supported",
+            "Loop over it where it is made.",
+        )
+    return value
+
+
+@lowers(cst.Attribute)
+def _attribute(c: Lowering, node: cst.Attribute) -> Symbol:
+    return attribute(c, present(c, c.lower(node.value)), syntax.name_of(node.attr))
+
+
+def attribute(c: Lowering, owner: Symbol, name: str) -> Symbol:
+    found: Symbol | None = None
+    advice = "Pass the numbers and arrays that you need as arguments."
+    if isinstance(owner, Array):
+        advice = WHOLE_ARRAY_ADVICE
+        found = (
+            Method(owner, ARRAY_METHODS[name])
+            if name in ARRAY_METHODS
+            else array_attribute(c, owner, name)
+        )
+    elif isinstance(owner, Tuple) and name in owner.fields:
+        found = owner.items[owner.fields.index(name)]
+    elif isinstance(owner, Tuple):
+        advice = "Use a NumPy array, such as `np.zeros(n)`."
+    elif isinstance(owner, Scalar):
+        found = _scalar_attribute(owner, name)
+    elif is_none(owner):
+        raise Raises(AttributeError, f"None has no attribute {name!r}")
+    elif isinstance(owner, Static):
+        found = _static_attribute(c, owner, name)
+    if found is None:
+        raise Refusal(f"`.{name}` of {owner.describe()} is not supported", advice)
+    return found
+
+
+def _scalar_attribute(owner: Scalar, name: str) -> Symbol | None:
+    if name == "real":
+        return owner
+    if name == "item" and not owner.weak:
+        wide = kinds.kind_of(owner.type.numpy.type(0).item())
+        assert isinstance(wide, kinds.ScalarKind)
+        return Method(owner, lambda c, x: Scalar(c.cast(x.value, SCALAR_TYPES[wide.dtype])))
+    return Static(owner.type.numpy) if name == "dtype" and not owner.weak else None
+
+
+def _static_attribute(c: Lowering, owner: Static, name: str) -> Symbol | None:
+    if owner.object is sys:
+        return Stream(name) if name in ("stdout", "stderr") else None
+    if type(owner.object) is str and name == "format":
+        return Method(owner, lambda c, *parts: Text("format", parts))
+    if name == "py_func" and kinds.python_function(owner.object):
+        return c.environment.read_from(owner, "attribute", name, name)
+    if not isinstance(owner.object, ModuleType | np.dtype | np.finfo | np.iinfo):
+        return None
+    value = c.environment.read_from(owner, "attribute", name, name)
+    if is_absent(value):
+        raise Raises(AttributeError, f"{owner.describe()} has no attribute {name!r}")
+    return value
+
+
+def _library(name: str) -> Static:
+    if name.partition(".")[0] not in ("math", "numpy", "numba", "enzpy"):
+        raise Refusal(
+            f"importing `{name}` inside a function is not supported",
+            "Import it at the top of the module.",
+        )
+    return Static(importlib.import_module(name))
+
+
+def _bound_name(alias: cst.ImportAlias) -> str:
+    return alias.evaluated_alias or alias.evaluated_name.partition(".")[0]
+
+
+@lowers(cst.Import, cst.ImportFrom)
+def _import(c: Lowering, node: cst.Import | cst.ImportFrom) -> None:
+    assert not isinstance(node.names, cst.ImportStar)  # Python forbids it in a function
+    c.frame.variables.update({_bound_name(alias): REFUSED for alias in node.names})
+    for alias in node.names:
+        if isinstance(node, cst.Import):
+            value: Symbol = _library(alias.evaluated_name if alias.asname else _bound_name(alias))
+        else:
+            dotted = "." * len(node.relative) + (get_full_name_for_node(node.module or "") or "")
+            value = attribute(c, _library(dotted), alias.evaluated_name)
+        bind(c, _bound_name(alias), value)

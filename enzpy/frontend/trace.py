@@ -1,0 +1,145 @@
+"""Lowers one call of the user's function to IR."""
+
+import linecache
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from enzpy import interface, kinds
+from enzpy.analysis.aliases import Aliases
+from enzpy.errors import Position, unsupported
+from enzpy.frontend import calls, loops  # noqa: F401  (they register their handlers)
+from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable
+from enzpy.interface import Constant, Interface, NumberKind, Request, Result
+from enzpy.ir.nodes import Block, Function, Value
+from enzpy.kinds import ArrayKind, ScalarKind
+from enzpy.library import views
+from enzpy.library.values import (
+    Array,
+    Number,
+    Opaque,
+    Optional,
+    Raises,
+    Refusal,
+    Scalar,
+    Static,
+    Symbol,
+    Tuple,
+)
+from enzpy.optimize.dead_code import remove_dead_code
+from enzpy.shadows import holds_floats
+
+
+@dataclass
+class Trace:
+    """`function` takes the inputs and yields the leaves of the result."""
+
+    function: Function
+    interface: Interface
+    outputs: list[int]  # the yields that take a seed
+
+
+def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
+    function = kinds.python_function(f)
+    assert function is not None
+    code = function.__code__
+    c = Lowering()
+    text = linecache.getline(code.co_filename, code.co_firstlineno, function.__globals__)
+    start = Position(code.co_filename, code.co_firstlineno, 0, text.rstrip(), code.co_name)
+    c.position = start
+    c.environment.assumptions[kinds.FUNCTION] = kinds.kind_of(f)
+    placed = len(args) - len(request.keywords)
+    extra = (
+        f"{code.co_varnames[code.co_argcount]}_{i}"
+        for i in range(placed)
+        if code.co_nlocals > code.co_argcount
+    )
+    names = [
+        *[*code.co_varnames[: code.co_argcount], *extra, *["x"] * placed][:placed],
+        *request.keywords,
+    ]
+    symbols = []
+    for number, (value, name, role) in enumerate(zip(args, names, request.roles, strict=True)):
+        symbols.append(c.environment.read((("argument", number),), value, name, role.active))
+        if role.active:
+            c.attempt(lambda: _require_supported(symbols[-1], value, name), None)  # noqa: B023
+    keywords = dict(zip(request.keywords, symbols[placed:], strict=True))
+    yields: list[Value] = []
+    result: Result = Constant(None)
+    returns = True
+    try:
+        returned = calls.call_function(c, Static(f, kinds.FUNCTION), symbols[:placed], keywords)
+        result = c.attempt(lambda: _result(c, returned, yields), result)
+    except Refusal as refusal:
+        c.report(refusal)
+    except Raises as wrong_call:
+        raise wrong_call.error(wrong_call.message) from None
+    except Unreachable:
+        returns = False
+    if c.refusals:
+        raise unsupported(c.refusals)
+    body = Block(c.environment.parameters)
+    body.ops, body.yields = c.environment.prologue.block.ops + c.block.ops, yields
+    lowered = Function(code.co_name, body)
+    lowered.kept = {param for param in body.params if param.is_buffer}
+    remove_dead_code(lowered)
+    aliases = Aliases(lowered)
+    targets = {root for buffer in aliases.written(body.ops) for root in aliases.roots(buffer)}
+    written = frozenset(number for number, param in enumerate(body.params) if param in targets)
+    assumptions, inputs = tuple(c.environment.assumptions.items()), tuple(c.environment.inputs)
+    outputs = _outputs(interface.seeded_part(result, request.seeded))
+    return Trace(lowered, Interface(assumptions, inputs, written, result, returns), outputs)
+
+
+def _require_supported(symbol: Symbol, value: Any, name: str) -> None:
+    if isinstance(symbol, Tuple):
+        for item, part in zip(symbol.items, value, strict=True):
+            _require_supported(item, part, name)
+    elif isinstance(symbol, Opaque) and holds_floats(value):
+        raise Refusal(
+            f"differentiating with respect to `{name}` is not supported: it holds {symbol.describe()}",
+            "Pass floats, float64 or float32 arrays, or tuples of those.",
+        )
+
+
+def _result(c: Lowering, value: Symbol, yields: list[Value]) -> Result:
+    if isinstance(value, Optional):
+        advice = "Return a value of one type on every path."
+        c.refuse_unless(
+            value.present, "the function returned None on the path that it took", advice
+        )
+        return _result(c, value.value, yields)
+    if isinstance(value, Scalar):
+        yields.append(value.value)
+        return ScalarKind(value.type.name, value.weak)
+    if isinstance(value, Number):
+        yields += [value.real, value.is_int, value.integer]
+        return NumberKind()
+    if isinstance(value, Array):
+        buffer = (
+            value.buffer
+            if value.starts is None and not value.frozen
+            else views.copied(c, value).buffer
+        )
+        yields.append(buffer)
+        return ArrayKind(value.element.name, value.rank)
+    if isinstance(value, Tuple) and not value.fields:
+        return interface.Sequence(
+            tuple(_result(c, item, yields) for item in value.items), value.container == "list"
+        )
+    if isinstance(value, Static) and (value.object is None or type(value.object) is str):
+        return Constant(value.object)
+    c.spoiled += value is REFUSED
+    raise Refusal(
+        f"returning {value.describe()} is not supported",
+        "Return numbers, arrays or tuples of those.",
+    )
+
+
+def _outputs(seeded: Result) -> list[int]:
+    outputs, place = [], 0
+    for leaf in interface.result_leaves(seeded):
+        if interface.takes_seed(leaf):
+            outputs.append(place)
+        place += 3 if isinstance(leaf, NumberKind) else 1
+    return outputs

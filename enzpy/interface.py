@@ -1,0 +1,123 @@
+"""What the API asks of the compiler, and what the compiler tells the API about its code."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from enzpy.kinds import ArrayKind, Kind, Leaf, Path, is_float
+
+
+class Role(NamedTuple):
+    """The part that one argument plays."""
+
+    active: bool
+    kept: bool = True  # the caller needs its final contents
+    overwritten: bool = True  # in split mode, the caller may change it between the passes
+
+
+class Request(NamedTuple):
+    roles: tuple[Role, ...]
+    keywords: tuple[str, ...] = ()  # the names of the last arguments
+    with_primal: bool = False
+    split: bool = False
+    seeded: str = "all"  # which of the result has a seed: "all", "first" or "none"
+
+
+class Input(NamedTuple):
+    """A scalar or an array that compiled code takes."""
+
+    name: str
+    path: Path
+    kind: Leaf
+    argument: int | None  # the argument that holds it, if it is not a global or the like
+    active: bool
+
+    @property
+    def is_array(self) -> bool:
+        return isinstance(self.kind, ArrayKind)
+
+
+@dataclass(frozen=True)
+class SameAs:
+    """In place of a kind: the value is the very object that another path leads to."""
+
+    path: Path
+
+
+@dataclass(frozen=True)
+class NumberKind:
+    """A result that is a Python int or a Python float, as decided at run time."""
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A result that is None or a string."""
+
+    value: str | None
+
+
+@dataclass(frozen=True)
+class Sequence:
+    items: tuple[Result, ...]
+    is_list: bool
+
+
+Result = Leaf | NumberKind | Constant | Sequence
+
+
+def result_leaves(result: Result) -> list[Leaf | NumberKind]:
+    if isinstance(result, Sequence):
+        return [leaf for item in result.items for leaf in result_leaves(item)]
+    return [] if isinstance(result, Constant) else [result]
+
+
+def takes_seed(leaf: Leaf | NumberKind) -> bool:
+    return isinstance(leaf, NumberKind) or is_float(leaf)
+
+
+def seeded_part(result: Result, seeded: str) -> Result:
+    if seeded == "first" and isinstance(result, Sequence) and result.items:
+        return result.items[0]
+    return Constant(None) if seeded == "none" else result
+
+
+@dataclass(frozen=True)
+class Interface:
+    """A function as traced for one request. It holds as long as its assumptions do."""
+
+    assumptions: tuple[tuple[Path, Kind | SameAs | None], ...]
+    inputs: tuple[Input, ...]
+    written: frozenset[int]  # the inputs that the function may write
+    result: Result
+    returns: bool  # false if every path raises
+
+    @cached_property
+    def arrays(self) -> list[int]:
+        return [number for number, given in enumerate(self.inputs) if given.is_array]
+
+    @cached_property
+    def active_arrays(self) -> list[int]:
+        return [number for number in self.arrays if self.inputs[number].active]
+
+
+Overlaps = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Generated:
+    """A generated module. Each of its entry points takes a workspace first.
+
+    One entry takes the inputs, the shadows and the seeds. It returns the leaves of the result, if
+    asked for, then the active scalars' derivatives. Of two entries, the first takes the inputs and
+    returns the leaves; the second takes the `reloaded` inputs, the shadows and the seeds.
+    """
+
+    text: str
+    entries: tuple[str, ...]
+    shadowed: tuple[int, ...]  # the inputs that have shadows, the caller's or hidden ones
+    reloaded: tuple[int, ...]
+    slots: int
+    tape_slots: tuple[int, ...]
+    classes: tuple[tuple[str, Path], ...]  # names in the module for the user's exceptions

@@ -1,0 +1,112 @@
+"""Appends operations to a block, folding what is already known."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from enzpy.errors import Position
+from enzpy.ir import opcodes
+from enzpy.ir.fold import fold
+from enzpy.ir.nodes import TRUE, Block, For, If, Op, Slot, Value, While, const
+from enzpy.ir.types import BOOL, INT, BufferType, ScalarType, Type
+
+Operand = Value | int | float
+
+
+class Builder:
+    def __init__(self, block: Block | None = None, position: Position | None = None) -> None:
+        self.block = block or Block()
+        self.position = position
+        self.emitted = 0
+
+    @contextmanager
+    def inside(self, block: Block) -> Iterator[None]:
+        outer, position, self.block = self.block, self.position, block
+        try:
+            yield
+        finally:
+            self.block, self.position = outer, position
+
+    def effect(self, code: str, *args: Value, **attrs: Any) -> Op:
+        op = Op(code, args, self.position, attrs)
+        self.append(op)
+        return op
+
+    def append(self, op: Op) -> None:
+        self.block.ops.append(op)
+        self.emitted += 1
+
+    def __call__(
+        self, code: str, *operands: Operand, to: Type | None = None, **attrs: Any
+    ) -> Value:
+        """The result of a pure operation. Python numbers take the other operands' type."""
+        alike = operands[1:] if code == "select" else operands
+        shared = next((x.type for x in alike if isinstance(x, Value)), to or INT)
+        args = []
+        for operand in operands:
+            if not isinstance(operand, Value):
+                assert isinstance(shared, ScalarType)
+                operand = const(operand, shared)
+            args.append(operand)
+        to = to or (BOOL if code in opcodes.PREDICATES else shared)
+        known = fold(code, args, to, attrs.get("axis", 0))
+        return known or self.effect(code, *args, **attrs).add_result(to)
+
+    def cast(self, value: Value, to: ScalarType) -> Value:
+        return self("cast", value, to=to)
+
+    def dim(self, buffer: Value, axis: int) -> Value:
+        return self("dim", buffer, to=INT, axis=axis)
+
+    def shape(self, buffer: Value) -> list[Value]:
+        return [self.dim(buffer, axis) for axis in range(buffer.buffer_type.rank)]
+
+    def all(self, conditions: Sequence[Value]) -> Value:
+        result: Value = TRUE
+        for condition in conditions:
+            result = self("and", result, condition)
+        return result
+
+    def alloc(
+        self, type_: BufferType, shape: Sequence[Value], zeroed: bool, name: str = ""
+    ) -> Value:
+        return self.effect("alloc", *shape, zeroed=zeroed, slot=Slot()).add_result(type_, name)
+
+    def load(self, buffer: Value, index: Sequence[Value]) -> Value:
+        return self.effect("load", buffer, *index).add_result(buffer.buffer_type.element)
+
+    def store(self, buffer: Value, index: Sequence[Value], value: Value) -> None:
+        self.effect("store", buffer, *index, value)
+
+    def check(self, ok: Value, error: str, message: str | None) -> None:
+        if ok is not TRUE:
+            self.effect("check", ok, error=error, message=message)
+
+    def branch(self, condition: Value) -> If:
+        op = If("if", [condition], self.position, blocks=[Block(), Block()])
+        self.append(op)
+        return op
+
+    def for_loop(self, start: Value, stop: Value, descending: bool = False, name: str = "") -> For:
+        body = Block([Value(INT, name)])
+        op = For("for", [start, stop], self.position, {"descending": descending}, [body])
+        self.append(op)
+        return op
+
+    def while_loop(self, enter: Value, start: Value, stop: Value, name: str = "") -> While:
+        op = While("while", [start, stop], self.position, blocks=[Block([Value(INT, name)])])
+        op.add_result(INT, "end")
+        op.carry(enter, "more")
+        self.append(op)
+        return op
+
+    @contextmanager
+    def nest(self, shape: Sequence[Value]) -> Iterator[list[Value]]:
+        """Build inside loops over every index of `shape`."""
+        with self.inside(self.block):
+            index = []
+            for axis, length in enumerate(shape):
+                loop = self.for_loop(const(0), length, name="ijk"[min(axis, 2)])
+                index.append(loop.counter)
+                self.block = loop.body
+            yield index

@@ -1,0 +1,124 @@
+"""Every operation code, with its effects and its rough cost.
+
+Pure scalar operations never trap: integers wrap, and floats give inf or NaN. Their operands have
+the type of their result, unless noted. Indices are already checked and not negative.
+
+    plus(a, b)              a sum that may be reordered
+    times(a, b)             a product in which zero times anything is zero
+    powi(x, n)              a float to an int64 power
+    min, max                of two or more, with the NaN rules of Python's; `minimum` has NumPy's
+    stop(x)                 x, with no derivative
+    graft(x, y)             x, with the derivative of y
+    within(i, n)            0 <= i < n
+    wrap(i, n)              i + n if i is negative
+    add_fits(a, b), ...     the int64 result does not overflow
+
+    dim(b)                  the length of axis `axis`
+    relayout(b)             the same memory under a type with more leading axes or any layout
+    alloc(*shape)           a new buffer: in workspace `slot`, or on the heap if it has none
+    load(b, *index), store(b, *index, x)
+    accumulate(b, *index, x)    b[index] += x; may be reordered unless `ordered`
+
+    check(ok)               raises `error` with `message` unless ok
+    host(*values)           runs `call` in Python, to print or to raise
+
+    push(x), pop()          a scalar on or off the tape in `slot`
+    push_frame(*shape), pop_frame(*shape)   the same for a whole buffer
+    new_id()                a negative number that names a heap buffer
+    shadow_of(id, *shape)   that buffer's shadow, zero when first asked for
+    release(id)             ends that shadow's life
+    distinct(a, b)          a promise that two references name different buffers
+    turn()                  where the forward sweep ends and the reverse sweep starts
+    call(*values)           runs the function `callee`
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from enzpy.ir.nodes import Const, Op, Value
+
+COMPARISONS = frozenset(["lt", "le", "gt", "ge", "eq", "ne"])
+FITS = frozenset(["add_fits", "sub_fits", "mul_fits"])
+PREDICATES = COMPARISONS | FITS | {"within", "signbit"}
+COMMUTATIVE = frozenset(["add", "mul", "plus", "times", "and", "or", "xor", "eq", "ne"])
+TRANSCENDENTAL = frozenset(
+    ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "cbrt", "hypot", "pow", "erf", "erfc", "gamma", "lgamma", "digamma", "fmod", "remainder", "nextafter", "ldexp"]
+)
+VECTORISED = frozenset(["exp", "expm1", "log", "log1p", "sin", "cos", "tanh"])
+_DIVIDING = frozenset(["div", "floordiv", "mod", "sqrt"])
+_CHEAP = frozenset(
+    ["add", "sub", "mul", "neg", "abs", "plus", "times", "powi", "min", "max", "minimum", "maximum", "and", "or", "xor", "not", "invert", "lshift", "rshift", "select", "cast", "stop", "wrap", "floor", "ceil", "trunc", "rint", "copysign", "fma", "graft", "dim", "relayout"]
+)
+PURE = PREDICATES | TRANSCENDENTAL | _DIVIDING | _CHEAP
+
+READS = frozenset(["load", "accumulate"])
+WRITES = frozenset(["store", "accumulate"])
+ACCESSES = READS | WRITES
+OBSERVABLE = frozenset(["check", "host"])
+PUSHES = frozenset(["push", "push_frame"])
+POPS = frozenset(["pop", "pop_frame"])
+MAKES_BUFFER = frozenset(["alloc", "push_frame", "pop_frame", "shadow_of"])
+ALL = (
+    PURE
+    | ACCESSES
+    | OBSERVABLE
+    | PUSHES
+    | POPS
+    | MAKES_BUFFER
+    | {"new_id", "release", "distinct", "turn", "call", "if", "for", "while"}
+)
+
+
+class Operand(NamedTuple):
+    """The next operand of a `host` operation, as a value of this Python or NumPy type."""
+
+    type_name: str
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A "tuple" or a "list" of parts, or the first applied to the rest: "format", "%" or "if"."""
+
+    kind: str
+    parts: "tuple[Template, ...]"
+
+
+Template = Operand | Joined | str | None
+
+
+class ExceptionClass(NamedTuple):
+    """A built-in exception, or the user's class that `path` leads to and its built-in `base`."""
+
+    name: str
+    base: str
+    path: tuple[tuple[str, object], ...] | None = None
+
+
+class HostCall(NamedTuple):
+    """`print(*args, **keywords)`, or `raise raises(*args, **keywords)`."""
+
+    raises: ExceptionClass | None
+    args: tuple[Template, ...]
+    keywords: tuple[tuple[str, Template], ...] = ()
+    stream: str = "stdout"
+
+
+def cost(op: Op) -> int:
+    """Roughly the cycles of throughput that one execution takes."""
+    if op.code in TRANSCENDENTAL:
+        return 14 if op.code in VECTORISED else 30
+    if op.code == "powi" and not isinstance(op.args[1], Const):
+        return 15
+    return 4 if op.code in _DIVIDING else 1
+
+
+def can_speculate(op: Op) -> bool:
+    """Whether `op` may run where the program would not have run it."""
+    if op.code in ("floordiv", "mod"):  # uncompiled code raises on a zero divisor
+        divisor = op.args[1]
+        return op.result.scalar_type.is_float or (isinstance(divisor, Const) and divisor.value != 0)
+    return op.code in PURE
+
+
+def indices(access: Op) -> list[Value]:
+    return access.args[1:] if access.code == "load" else access.args[1:-1]

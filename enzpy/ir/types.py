@@ -1,0 +1,50 @@
+"""The types of IR values: scalars, and references to buffers of scalars."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class ScalarType(NamedTuple):
+    name: str
+    kind: str  # as NumPy's: b, i, u or f
+    size: int
+
+    @property
+    def numpy(self) -> np.dtype[Any]:
+        return np.dtype(self.name)
+
+    @property
+    def is_float(self) -> bool:
+        return self.kind == "f"
+
+    @property
+    def is_integer(self) -> bool:
+        return self.kind in "iu"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class BufferType(NamedTuple):
+    element: ScalarType
+    rank: int
+    layout: str = "C"  # C, F, or A for any strides
+
+    def __str__(self) -> str:
+        return f"{self.element}[{self.rank}{self.layout}]"
+
+
+Type = ScalarType | BufferType
+
+_NAMES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64"
+SCALAR_TYPES = {
+    name: ScalarType(name, np.dtype(name).kind, np.dtype(name).itemsize) for name in _NAMES.split()
+}
+BOOL, INT, FLOAT32, FLOAT = (SCALAR_TYPES[n] for n in ("bool", "int64", "float32", "float64"))
+
+
+def element_of(type_: Type) -> ScalarType:
+    return type_.element if isinstance(type_, BufferType) else type_

@@ -1,0 +1,211 @@
+"""What compiled code is specialised on: the kind of each value that it reads from outside."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib
+import marshal
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from enzpy.overlap import is_writable
+
+DTYPES = {
+    np.dtype(name): name
+    for name in ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64"]
+}
+PYTHON_SCALARS = {bool: "bool", int: "int64", float: "float64"}
+LONGEST_SEQUENCE = 1000
+DEEPEST_SEQUENCE = 20
+_LIBRARIES = frozenset(["numpy", "scipy", "numba", "enzpy"])
+_STANDARD_LIBRARY = os.path.dirname(os.__file__)
+
+
+@dataclass(frozen=True)
+class ScalarKind:
+    dtype: str
+    weak: bool  # Python's own scalars are weak: they take on the dtype of a NumPy operand
+
+
+@dataclass(frozen=True)
+class ArrayKind:
+    dtype: str
+    rank: int
+    layout: str = "C"
+    writable: bool = True
+
+
+@dataclass(frozen=True)
+class TupleKind:
+    items: tuple[Kind, ...]
+    container: str = "tuple"  # or "list", or the name of a named tuple
+    fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class StaticKind:
+    """A value that is fixed at compile time: None, a string, a module, a dtype, a class."""
+
+    category: str
+    text: str
+
+
+@dataclass(frozen=True)
+class FunctionKind:
+    fingerprint: str
+    jitted: bool
+
+
+@dataclass(frozen=True)
+class OpaqueKind:
+    """A value that compiled code cannot use."""
+
+    description: str
+
+
+Kind = ScalarKind | ArrayKind | TupleKind | StaticKind | FunctionKind | OpaqueKind
+Leaf = ScalarKind | ArrayKind
+
+
+class Absent:
+    """Stands for a global, a cell or a default that is not there."""
+
+
+def kind_of(value: Any, depth: int = 0) -> Kind:
+    cls = type(value)
+    if cls is np.ndarray or cls is np.memmap:
+        if value.dtype not in DTYPES:
+            return OpaqueKind(f"an array of {value.dtype}")
+        return ArrayKind(DTYPES[value.dtype], value.ndim, layout_of(value), is_writable(value))
+    if cls in PYTHON_SCALARS:
+        if cls is int and not -(2**63) <= value < 2**63:
+            return StaticKind("integer", hex(value))
+        return ScalarKind(PYTHON_SCALARS[cls], weak=True)
+    if isinstance(value, np.generic) and value.dtype in DTYPES:
+        return ScalarKind(DTYPES[value.dtype], weak=False)
+    if cls in (tuple, list) or (isinstance(value, tuple) and hasattr(cls, "_fields")):
+        if len(value) > LONGEST_SEQUENCE:
+            return OpaqueKind(f"a {cls.__name__} of more than {LONGEST_SEQUENCE} items")
+        if depth >= DEEPEST_SEQUENCE:
+            return OpaqueKind(f"a {cls.__name__} nested more than {DEEPEST_SEQUENCE} deep")
+        items = tuple(kind_of(item, depth + 1) for item in value)
+        return TupleKind(items, cls.__name__, getattr(cls, "_fields", ()))
+    return _kind_of_object(value)
+
+
+def _kind_of_object(value: Any) -> Kind:
+    if value is None or value is Absent or type(value) is str or isinstance(value, np.dtype):
+        return StaticKind("constant", repr(value))
+    if isinstance(value, ModuleType):
+        return StaticKind("library" if is_library_module(value) else "module", value.__name__)
+    if name := library_name(value):
+        return StaticKind("library", name)
+    if isinstance(value, type) and issubclass(value, BaseException):
+        return StaticKind("exception", f"{value.__qualname__}({builtin_base(value)})")
+    function = python_function(value)
+    if function is not None:
+        return FunctionKind(fingerprint(function.__code__), jitted=function is not value)
+    if isinstance(value, type):
+        return OpaqueKind(f"the class {value.__qualname__}")
+    return OpaqueKind(f"a value of type {type(value).__qualname__}")
+
+
+def layout_of(array: np.ndarray) -> str:
+    flags = array.flags
+    if not flags.aligned:
+        return "A"
+    return "C" if flags.c_contiguous else "F" if flags.f_contiguous else "A"
+
+
+def python_function(value: Any) -> FunctionType | None:
+    """The Python function that `value` is, or that numba's `jit` or `vectorize` wraps."""
+    if type(value).__module__.startswith("numba."):
+        value = getattr(getattr(value, "_dispatcher", value), "py_func", None)
+    return value if type(value) is FunctionType else None
+
+
+def fingerprint(code: CodeType) -> str:
+    # Later marshal versions depend on reference counts, so equal code could hash differently.
+    return hashlib.sha256(marshal.dumps(code, 2)).hexdigest()
+
+
+def builtin_base(exception: type) -> str:
+    return next(cls.__name__ for cls in exception.__mro__ if cls.__module__ == "builtins")
+
+
+def is_library_module(module: ModuleType) -> bool:
+    """Whether enzpy knows this module's contents by name, instead of reading their source."""
+    package = module.__name__.partition(".")[0]
+    if package in sys.stdlib_module_names:
+        file = getattr(module, "__file__", None)
+        return file is None or file.startswith(_STANDARD_LIBRARY) or not file.endswith(".py")
+    return package in _LIBRARIES
+
+
+def library_name(value: Any) -> str | None:
+    name = getattr(value, "__name__", None) if callable(value) else None
+    home = "numpy" if isinstance(value, np.ufunc) else getattr(value, "__module__", None)
+    module = sys.modules.get(home) if isinstance(home, str) else None
+    if isinstance(name, str) and module and is_library_module(module):
+        return f"{home}.{name}" if vars(module).get(name) is value else None
+    return None
+
+
+def leaves(kind: Kind) -> Iterator[Leaf]:
+    if isinstance(kind, TupleKind):
+        for item in kind.items:
+            yield from leaves(item)
+    elif isinstance(kind, Leaf):
+        yield kind
+
+
+def is_float(leaf: Leaf) -> bool:
+    return leaf.dtype.startswith("float")
+
+
+# A path leads from the differentiated function, or from an argument, to a value that it reads.
+Path = tuple[tuple[str, Any], ...]
+FUNCTION: Path = (("function", None),)
+
+
+def builtins_of(namespace: dict[str, Any]) -> dict[str, Any]:
+    builtins = namespace.get("__builtins__", sys.modules["builtins"])
+    return builtins if isinstance(builtins, dict) else vars(builtins)
+
+
+def step(holder: Any, action: str, key: Any) -> Any:
+    if action == "attribute":
+        return getattr(holder, key, Absent)
+    if action == "item":
+        return holder[key]
+    if action == "global":
+        return holder[key] if key in holder else builtins_of(holder).get(key, Absent)
+    function = python_function(holder)
+    assert function is not None
+    if action == "globals":
+        return function.__globals__
+    if action == "keyword default":
+        return (function.__kwdefaults__ or {}).get(key, Absent)
+    try:
+        if action == "default":  # counted from the end, as Python aligns them
+            return (function.__defaults__ or ())[key]
+        return (function.__closure__ or ())[key].cell_contents
+    except (IndexError, ValueError):
+        return Absent
+
+
+def follow(path: Path, function: Any, args: Sequence[Any]) -> Any:
+    (root, index), *steps = path
+    if root == "library":
+        module, _, name = index.partition(":")
+        return getattr(importlib.import_module(module), name)
+    value = function if root == "function" else args[index]
+    for action, key in steps:
+        value = step(value, action, key)
+    return value

@@ -1,0 +1,276 @@
+"""Operators on scalars: Python's rules between its own numbers, NumPy 2's otherwise."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from enzpy.ir import opcodes
+from enzpy.ir.nodes import FALSE, TRUE, Const, Value, const
+from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
+from enzpy.library import composites
+from enzpy.library.convert import (
+    as_integer,
+    as_scalar,
+    is_huge,
+    present,
+    promoted,
+    require_fits,
+    stored_as,
+)
+from enzpy.library.values import (
+    Context,
+    Number,
+    Raises,
+    Scalar,
+    Static,
+    Symbol,
+    literal,
+    scalar_type,
+)
+
+UFUNCS: dict[str, np.ufunc] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": np.divide,
+    "floordiv": np.floor_divide,
+    "mod": np.remainder,
+    "pow": np.power,
+    "and": np.bitwise_and,
+    "or": np.bitwise_or,
+    "xor": np.bitwise_xor,
+    "lshift": np.left_shift,
+    "rshift": np.right_shift,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+    "eq": np.equal,
+    "ne": np.not_equal,
+}
+UNARY_UFUNCS = {"neg": np.negative, "pos": np.positive, "invert": np.invert, "abs": np.absolute}
+_BITWISE = ("and", "or", "xor")
+_INTEGER_ONLY = (*_BITWISE, "lshift", "rshift")
+_LARGEST_FOLDED_POWER = 4096
+
+
+def resolve(ufunc: np.ufunc, operands: list[Scalar]) -> list[ScalarType]:
+    """The types of the operands and the results of the loop that NumPy would choose."""
+    python = {INT: int, FLOAT: float}
+    all_weak = all(x.weak for x in operands)
+    given = [
+        python.get(x.type, x.type.numpy) if x.weak and not all_weak else x.type.numpy
+        for x in operands
+    ]
+    try:
+        return list(map(scalar_type, ufunc.resolve_dtypes((*given, *[None] * ufunc.nout))))
+    except TypeError as error:
+        raise Raises(TypeError, str(error)) from None
+
+
+def binary(c: Context, code: str, left: Symbol, right: Symbol) -> Symbol:
+    left, right = present(c, left), present(c, right)
+    folded = _fold_python(c, code, left, right)
+    if folded is not None:
+        return folded
+    if code != "div" and _is_integral(left) and _is_integral(right):
+        left, right = _beside(c, left, right), _beside(c, right, left)
+        if code not in _INTEGER_ONLY and (isinstance(left, Number) or isinstance(right, Number)):
+            return _on_numbers(c, code, _as_number(c, left), _as_number(c, right))
+    if code in _INTEGER_ONLY:
+        left, right = as_integer(c, left), as_integer(c, right)
+    a, b = as_scalar(c, left), as_scalar(c, right)
+    return _python_binary(c, code, a, b) if a.weak and b.weak else numpy_binary(c, code, a, b)
+
+
+def _constant(value: Symbol) -> Any:
+    if isinstance(value, Static) and is_huge(value):
+        return value.object
+    if isinstance(value, Scalar) and value.weak and isinstance(value.value, Const):
+        return value.value.value
+    return None
+
+
+def _fold_python(c: Context, code: str, left: Symbol, right: Symbol) -> Symbol | None:
+    """Integer constants are exact at any size, so that `10**30 * x` works."""
+    a, b = _constant(left), _constant(right)
+    if not isinstance(a, int) or not isinstance(b, int):
+        return None
+    if code in ("pow", "lshift") and abs(b) * abs(a).bit_length() > _LARGEST_FOLDED_POWER:
+        return None
+    name = {"div": "truediv", "and": "and_", "or": "or_"}.get(code, code)
+    try:
+        return literal(getattr(operator, name)(a, b))
+    except (ArithmeticError, ValueError) as error:
+        raise Raises(type(error), str(error)) from None
+
+
+def _is_integral(value: Symbol) -> bool:
+    is_integer = isinstance(value, Scalar) and not value.type.is_float
+    return is_integer or is_huge(value) or isinstance(value, Number)
+
+
+def _beside(c: Context, value: Symbol, other: Symbol) -> Symbol:
+    """An integer of more than 64 bits, as an operand of another integer."""
+    if not is_huge(value):
+        return value
+    if isinstance(other, Scalar) and not other.weak:
+        return Scalar(stored_as(c, value, other.type), weak=False)
+    return as_integer(c, value)
+
+
+def _as_number(c: Context, value: Symbol) -> Number:
+    if isinstance(value, Number):
+        return value
+    scalar = as_scalar(c, value).value
+    return Number(TRUE, c.cast(scalar, INT), c.cast(scalar, FLOAT))
+
+
+def _on_numbers(c: Context, code: str, a: Number, b: Number) -> Symbol:
+    """Do it both ways. The integer side gets harmless operands when it does not apply."""
+    is_int = c("and", a.is_int, b.is_int)
+    if code == "pow":
+        is_int = c("and", is_int, c("ge", b.integer, 0))
+    x, y = (c("select", is_int, n.integer, 1) for n in (a, b))
+    whole = (
+        _integer_power(c, Scalar(x), Scalar(y))
+        if code == "pow"
+        else _python_integers(c, code, x, y)
+    )
+    real = _floats(c, code, a.real, b.real)
+    if code in opcodes.COMPARISONS:
+        return Scalar(c("select", is_int, whole, real))
+    return Number(is_int, whole, c("select", is_int, c.cast(whole, FLOAT), real))
+
+
+def _python_binary(c: Context, code: str, a: Scalar, b: Scalar) -> Symbol:
+    if a.type.is_float or b.type.is_float:
+        exponent_stays = code == "pow" and not b.type.is_float
+        return Scalar(
+            _floats(
+                c, code, c.cast(a.value, FLOAT), c.cast(b.value, INT if exponent_stays else FLOAT)
+            )
+        )
+    if code in _BITWISE and a.type == b.type == BOOL:
+        return Scalar(c(code, a.value, b.value))
+    x, y = c.cast(a.value, INT), c.cast(b.value, INT)
+    if code != "pow":
+        return Scalar(_python_integers(c, code, x, y))
+    if not isinstance(y, Const):
+        return _on_numbers(c, code, _as_number(c, a), _as_number(c, b))
+    return Scalar(
+        _integer_power(c, Scalar(x), Scalar(y)) if y.value >= 0 else c("powi", c.cast(x, FLOAT), y)
+    )
+
+
+def _floats(c: Context, code: str, x: Value, y: Value) -> Value:
+    if code != "pow":
+        return c(code, x, y)
+    if isinstance(y, Const) and y.value == 0.5:
+        return c("sqrt", x)
+    if isinstance(y, Const) and float(y.value).is_integer() and abs(y.value) < 2**24:
+        y = const(y.value)
+    return c("powi" if y.type == INT else "pow", x, y)
+
+
+def _python_integers(c: Context, code: str, x: Value, y: Value) -> Value:
+    if code in ("div", "floordiv", "mod"):
+        c.raise_unless(c("ne", y, 0), ZeroDivisionError, "division by zero")
+    if code == "div":
+        return c("div", c.cast(x, FLOAT), c.cast(y, FLOAT))
+    if code in ("lshift", "rshift"):
+        c.raise_unless(c("ge", y, 0), ValueError, "negative shift count")
+        y = c("min", y, 64)
+        result = _shift(c, code, x, y)
+        if code == "lshift" and not c.wrapping:
+            require_fits(c, c("eq", _shift(c, "rshift", result, y), x))
+        return result
+    if c.wrapping:
+        return c(code, x, y)
+    if code in ("add", "sub", "mul"):
+        require_fits(c, c(f"{code}_fits", x, y))
+    elif code == "floordiv":
+        require_fits(c, c("or", c("ne", y, -1), c("ne", x, -(2**63))))
+    return c(code, x, y, exact=True) if code == "mul" else c(code, x, y)
+
+
+def _shift(c: Context, code: str, x: Value, count: Value) -> Value:
+    """A shift by any count. The hardware's is defined only below the width."""
+    width = 8 * x.scalar_type.size
+    small = c("and", c("ge", count, 0), c("lt", count, width))
+    shifted = c(code, x, c("select", small, count, width - 1))
+    return (
+        shifted
+        if code == "rshift" and x.scalar_type.kind == "i"
+        else c("select", small, shifted, 0)
+    )
+
+
+def _integer_power(c: Context, base: Scalar, exponent: Scalar) -> Value:
+    one = Scalar(const(1, base.type), base.weak)
+    if isinstance(exponent.value, Const) and exponent.value.value <= 8:
+        result: Symbol = one
+        for _ in range(exponent.value.value):
+            result = binary(c, "mul", result, base)
+    elif base.value is const(-1):
+        return c("select", c("eq", c("and", exponent.value, 1), 0), one.value, base.value)
+    else:
+        result = c.inline(composites.integer_power, base, exponent, one)
+    return as_scalar(c, result).value
+
+
+def numpy_binary(c: Context, code: str, a: Scalar, b: Scalar) -> Scalar:
+    if code in opcodes.COMPARISONS and not a.type.is_float and not b.type.is_float:
+        return Scalar(_compare_integers(c, code, a.value, b.value), weak=False)
+    type_ = resolve(UFUNCS[code], [a, b])[0]
+    x = promoted(c, a, type_)
+    if code == "pow" and type_.is_float and not b.type.is_float:
+        return Scalar(_floats(c, code, x, c.cast(b.value, INT)), weak=False)
+    y = promoted(c, b, type_)
+    if type_.is_float:
+        result = _floats(c, code, x, y)
+    elif type_ == BOOL:
+        result = c({"add": "or", "mul": "and"}.get(code, code), x, y)
+    elif code == "pow":
+        c.raise_unless(
+            c("ge", y, 0), ValueError, "Integers to negative integer powers are not allowed"
+        )
+        result = _integer_power(c, Scalar(x, weak=False), Scalar(y, weak=False))
+    else:
+        result = _shift(c, code, x, y) if code in ("lshift", "rshift") else c(code, x, y)
+    return Scalar(result, weak=False)
+
+
+def _compare_integers(c: Context, code: str, x: Value, y: Value) -> Value:
+    if x.type == y.type != BOOL:
+        return c(code, x, y)
+    exact = c(code, c.cast(x, INT), c.cast(y, INT))
+    for value, order in ((x, (1, 0)), (y, (0, 1))):
+        if value.scalar_type.name == "uint64":  # its upper half exceeds every other integer
+            huge = c("lt", c.cast(value, INT), 0)
+            exact = c("select", huge, TRUE if getattr(operator, code)(*order) else FALSE, exact)
+    return exact
+
+
+def unary(c: Context, code: str, value: Symbol) -> Symbol:
+    value = present(c, value)
+    if isinstance(value, Static) and is_huge(value):
+        return literal(getattr(operator, code)(value.object))
+    if isinstance(value, Number) and code != "invert":
+        whole = as_scalar(c, unary(c, code, Scalar(value.integer))).value
+        return Number(value.is_int, whole, as_scalar(c, unary(c, code, Scalar(value.real))).value)
+    scalar = as_integer(c, value) if code == "invert" else as_scalar(c, value)
+    if not scalar.weak:
+        return numpy_unary(c, code, scalar)
+    x = scalar.value if scalar.type.is_float else c.cast(scalar.value, INT)
+    if x.type == INT and code in ("neg", "abs") and not c.wrapping:
+        require_fits(c, c("sub_fits", 0, x))
+    return Scalar(x if code == "pos" else c(code, x))
+
+
+def numpy_unary(c: Context, code: str, scalar: Scalar) -> Scalar:
+    x = c.cast(scalar.value, resolve(UNARY_UFUNCS[code], [scalar])[0])
+    if code == "pos" or (code == "abs" and x.scalar_type.kind in "bu"):
+        return Scalar(x, weak=False)
+    return Scalar(c("not" if x.type == BOOL else code, x), weak=False)

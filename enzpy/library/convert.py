@@ -1,0 +1,149 @@
+"""Conversions between kinds of number, with the errors that Python and NumPy raise."""
+
+import numpy as np
+
+from enzpy.ir.nodes import FALSE, TRUE, Value, const
+from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
+from enzpy.library.values import (
+    Array,
+    Context,
+    Number,
+    Optional,
+    Raises,
+    Refusal,
+    Scalar,
+    Static,
+    Symbol,
+    Tuple,
+    is_none,
+)
+from enzpy.library.views import read
+
+WHOLE_ARRAY_ADVICE = "Write it as a loop over the elements."
+
+
+def require_fits(c: Context, ok: Value) -> None:
+    c.refuse_unless(
+        ok,
+        "an integer here outgrew 64 bits",
+        "Start from a float, such as 1.0, or reduce the value with `%` sooner.",
+    )
+
+
+def present(c: Context, value: Symbol) -> Symbol:
+    """`value`, for a use that None does not allow."""
+    if isinstance(value, Optional):
+        c.raise_unless(value.present, TypeError, "this value is None")
+        return value.value
+    return value
+
+
+def is_huge(value: Symbol) -> bool:
+    return isinstance(value, Static) and type(value.object) is int
+
+
+def as_scalar(c: Context, value: Symbol) -> Scalar:
+    value = present(c, value)
+    if isinstance(value, Scalar):
+        return value
+    if isinstance(value, Number):
+        return Scalar(value.real)
+    if isinstance(value, Array):
+        if value.rank == 0:
+            return read(c, value, ())
+        raise Refusal("operations on whole arrays are not supported", WHOLE_ARRAY_ADVICE)
+    if is_none(value):
+        raise Raises(TypeError, "a number is needed, not None")
+    if isinstance(value, Static) and is_huge(value):
+        try:
+            return Scalar(const(float(value.object), FLOAT))
+        except OverflowError as error:
+            raise Raises(OverflowError, str(error)) from None
+    raise Refusal(
+        f"a number is needed here, not {value.describe()}", "Use a float, an int or a bool."
+    )
+
+
+def as_float(c: Context, value: Symbol) -> Value:
+    return c.cast(as_scalar(c, value).value, FLOAT)
+
+
+def as_integer(c: Context, value: Symbol) -> Scalar:
+    """`value`, where Python allows only an integer."""
+    value = present(c, value)
+    if isinstance(value, Number):
+        c.raise_unless(value.is_int, TypeError, "a float cannot be interpreted as an integer")
+        return Scalar(value.integer)
+    if is_huge(value):
+        require_fits(c, FALSE)
+        return Scalar(const(0))
+    scalar = as_scalar(c, value)
+    if scalar.type.is_float:
+        raise Refusal(
+            "an integer is needed here, and this value is a float on at least one path",
+            "Convert it with `int(...)`, or divide with `//`.",
+        )
+    return scalar
+
+
+def as_index(c: Context, value: Symbol) -> Value:
+    integer = as_integer(c, value)
+    result = c.cast(integer.value, INT)
+    if integer.type.name == "uint64":
+        require_fits(c, c("ge", result, 0))
+    return result
+
+
+def truncated(c: Context, real: Value) -> Value:
+    """Python's `int` of a float."""
+    c.raise_unless(c("eq", real, real), ValueError, "cannot convert float NaN to integer")
+    finite = c("ne", c("abs", real), np.inf)
+    c.raise_unless(finite, OverflowError, "cannot convert float infinity to integer")
+    if not c.wrapping:
+        require_fits(c, c("lt", c("abs", real), 2.0**63))
+    return c.cast(real, INT)
+
+
+def promoted(c: Context, scalar: Scalar, to: ScalarType) -> Value:
+    """An operand in the type of its operation. A Python int must fit in that type."""
+    if scalar.weak and scalar.type == INT and to.is_integer and to != INT and not c.wrapping:
+        _require_in_range(c, scalar.value, to)
+    return c.cast(scalar.value, to)
+
+
+def _require_in_range(c: Context, integer: Value, to: ScalarType) -> None:
+    limits = np.iinfo(to.numpy)
+    fits = c("and", c("ge", integer, limits.min), c("le", integer, min(limits.max, 2**63 - 1)))
+    c.raise_unless(fits, OverflowError, f"Python integer out of bounds for {to}")
+
+
+def stored_as(c: Context, value: Symbol, to: ScalarType) -> Value:
+    """What NumPy makes of `value` when it is put in an array of `to`."""
+    if isinstance(value, Number) and to.is_integer:
+        whole = truncated(c, c("select", value.is_int, 0.0, value.real))
+        value = Scalar(c("select", value.is_int, value.integer, whole))
+    if isinstance(value, Static) and is_huge(value) and to.is_integer:
+        if to.name == "uint64" and 0 <= value.object < 2**64:
+            return const(value.object, to)
+        raise Raises(OverflowError, f"Python integer out of bounds for {to}")
+    scalar = as_scalar(c, value)
+    if to == BOOL:
+        return truth(c, scalar)
+    if to.is_integer and scalar.type.is_float:
+        scalar = Scalar(truncated(c, scalar.value), weak=scalar.weak or to.kind == "i")
+    elif to.kind == "i" and scalar.type.is_integer and scalar.type.size > to.size:
+        scalar = Scalar(c.cast(scalar.value, INT))
+    return promoted(c, scalar, to)
+
+
+def truth(c: Context, value: Symbol) -> Value:
+    if isinstance(value, Optional):
+        if isinstance(value.value, Array):
+            raise Refusal("the truth of an array is ambiguous", "Write `is not None`.")
+        return c("and", value.present, truth(c, value.value))
+    if isinstance(value, Static):
+        return const(bool(value.object), BOOL)
+    if isinstance(value, Tuple):
+        return TRUE if value.items else FALSE
+    scalar = as_scalar(c, value)
+    return scalar.value if scalar.type == BOOL else c("ne", scalar.value, 0)

@@ -1,0 +1,156 @@
+"""The `math` module. Its arguments become Python floats, and so do its results."""
+
+import math
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from enzpy.ir.nodes import Value, const
+from enzpy.ir.types import FLOAT
+from enzpy.library import composites
+from enzpy.library.arithmetic import binary
+from enzpy.library.builtin import rounded_to_int
+from enzpy.library.convert import as_float, as_index, as_scalar
+from enzpy.library.registry import FUNCTIONS, composite, implements
+from enzpy.library.values import NONE, Context, Scalar, Symbol, Tuple, is_none, literal
+
+_ZERO, _ONE, _RELATIVE = literal(0.0), literal(1), literal(1e-9)
+_UNARY = """sqrt cbrt exp exp2 expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
+asinh acosh atanh erf erfc gamma lgamma"""
+
+# These take IR values of either float type, so NumPy's ufuncs share them.
+FORMULAS: dict[str, Callable[[Context, Value], Value]] = {
+    "fabs": lambda c, x: c("abs", x),
+    "degrees": lambda c, x: c("mul", x, 180 / math.pi),
+    "radians": lambda c, x: c("mul", x, math.pi / 180),
+    "isnan": lambda c, x: c("ne", x, x),
+    "isinf": lambda c, x: c("eq", c("abs", x), math.inf),
+    "isfinite": lambda c, x: c("lt", c("abs", x), math.inf),
+}
+
+
+def _register(name: str) -> None:
+    def one(c: Context, x: Symbol, /) -> Symbol:
+        value = as_float(c, x)
+        return Scalar(FORMULAS[name](c, value) if name in FORMULAS else c(name, value))
+
+    def two(c: Context, x: Symbol, y: Symbol, /) -> Symbol:
+        return Scalar(c(name, as_float(c, x), as_float(c, y)))
+
+    def to_int(c: Context, x: Symbol, /) -> Symbol:
+        return rounded_to_int(c, x, name)
+
+    if name in ("floor", "ceil", "trunc"):
+        FUNCTIONS[getattr(math, name)] = to_int
+    else:
+        FUNCTIONS[getattr(math, name)] = one if name in FORMULAS or name in _UNARY.split() else two
+
+
+for _name in (
+    *f"{_UNARY} floor ceil trunc atan2 copysign fmod remainder nextafter".split(),
+    *FORMULAS,
+):
+    _register(_name)
+
+FUNCTIONS[math.fsum], FUNCTIONS[math.dist] = composite(composites.fsum), composite(composites.dist)
+implements(getattr(math, "sumprod", None))(composite(composites.sumprod))
+
+
+def _floats(c: Context, *args: Symbol) -> list[Symbol]:
+    return [Scalar(as_float(c, arg)) for arg in args]
+
+
+def _integers(c: Context, *args: Symbol) -> list[Symbol]:
+    return [Scalar(as_index(c, arg)) for arg in args]
+
+
+def _python_scalars(result: Any) -> Symbol:
+    return Tuple(tuple(Scalar(item.value) for item in result.items))
+
+
+@implements(math.log)
+def _log(c: Context, x: Symbol, base: Symbol | None = None, /) -> Symbol:
+    result = c("log", as_float(c, x))
+    return Scalar(result if base is None else c("div", result, c("log", as_float(c, base))))
+
+
+@implements(math.pow)
+def _pow(c: Context, x: Symbol, y: Symbol, /) -> Symbol:
+    exponent = as_scalar(c, y)
+    as_given = Scalar(as_float(c, y) if exponent.type.is_float else as_index(c, exponent))
+    return binary(c, "pow", Scalar(as_float(c, x)), as_given)
+
+
+@implements(math.hypot)
+def _hypot(c: Context, *coordinates: Symbol) -> Symbol:
+    first, *others = [as_float(c, x) for x in coordinates] or [const(0, FLOAT)]
+    return Scalar(
+        reduce(lambda a, b: c("hypot", a, b), others, first) if others else c("abs", first)
+    )
+
+
+@implements(getattr(math, "fma", None), composites.fused)
+def _fma(c: Context, x: Symbol, y: Symbol, z: Symbol, /) -> Symbol:
+    return Scalar(c("fma", as_float(c, x), as_float(c, y), as_float(c, z)))
+
+
+@implements(math.ldexp)
+def _ldexp(c: Context, x: Symbol, i: Symbol, /) -> Symbol:
+    return Scalar(c("ldexp", as_float(c, x), as_index(c, i)))
+
+
+@implements(math.frexp)
+def _frexp(c: Context, x: Symbol, /) -> Symbol:
+    return _python_scalars(c.inline(composites.frexp, *_floats(c, x)))
+
+
+@implements(math.modf)
+def _modf(c: Context, x: Symbol, /) -> Symbol:
+    return _python_scalars(c.inline(composites.modf, *_floats(c, x)))
+
+
+@implements(math.ulp)
+def _ulp(c: Context, x: Symbol, /) -> Symbol:
+    return c.inline(composites.ulp, *_floats(c, x))
+
+
+@implements(math.isclose)
+def _isclose(
+    c: Context, a: Symbol, b: Symbol, *, rel_tol: Symbol = _RELATIVE, abs_tol: Symbol = _ZERO
+) -> Symbol:
+    return c.inline(composites.isclose, *_floats(c, a, b, rel_tol, abs_tol))
+
+
+@implements(math.prod)
+def _prod(c: Context, iterable: Symbol, /, *, start: Symbol = _ONE) -> Symbol:
+    return c.inline(composites.product, iterable, start)
+
+
+@implements(math.gcd)
+def _gcd(c: Context, *integers: Symbol) -> Symbol:
+    return reduce(lambda a, b: c.inline(composites.gcd, a, b), _integers(c, *integers), literal(0))
+
+
+@implements(math.lcm)
+def _lcm(c: Context, *integers: Symbol) -> Symbol:
+    return reduce(lambda a, b: c.inline(composites.lcm, a, b), _integers(c, *integers), _ONE)
+
+
+@implements(math.factorial)
+def _factorial(c: Context, n: Symbol, /) -> Symbol:
+    return _perm(c, n)
+
+
+@implements(math.perm)
+def _perm(c: Context, n: Symbol, k: Symbol = NONE, /) -> Symbol:
+    return c.inline(composites.perm, *_integers(c, n, n if is_none(k) else k))
+
+
+@implements(math.comb)
+def _comb(c: Context, n: Symbol, k: Symbol, /) -> Symbol:
+    return c.inline(composites.comb, *_integers(c, n, k))
+
+
+@implements(math.isqrt)
+def _isqrt(c: Context, n: Symbol, /) -> Symbol:
+    return c.inline(composites.isqrt, *_integers(c, n))

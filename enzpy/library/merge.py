@@ -1,0 +1,254 @@
+"""Joins the values that a name has on different paths.
+
+A form is the compile-time part of a value. Values of one form differ only in their leaves, which
+are IR values and can pass through branches and loops.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from enzpy.ir.nodes import FALSE, TRUE, ZERO, Value
+from enzpy.ir.types import FLOAT, INT, BufferType, ScalarType
+from enzpy.library.values import (
+    NONE,
+    Array,
+    Context,
+    Number,
+    Opaque,
+    Optional,
+    Refusal,
+    Scalar,
+    Static,
+    Symbol,
+    Tuple,
+    is_none,
+    scalar_type,
+)
+from enzpy.library.views import mapping
+
+
+@dataclass(frozen=True)
+class Unbound(Symbol):
+    """A variable that has no value."""
+
+
+@dataclass(frozen=True)
+class MaybeUnbound(Symbol):
+    value: Symbol
+    bound: Value
+
+
+@dataclass(frozen=True)
+class Conflict(Symbol):
+    """A variable whose values cannot be joined. It is an error only to read it."""
+
+    reason: str
+
+
+UNBOUND = Unbound()
+CONFLICT_ADVICE = "Give it one type on every path, or use two variables."
+
+
+@dataclass(frozen=True)
+class ScalarForm:
+    type: ScalarType
+    weak: bool
+
+
+@dataclass(frozen=True)
+class NumberForm:
+    pass
+
+
+@dataclass(frozen=True)
+class ArrayForm:
+    buffer: BufferType
+    rank: int
+    whole: bool
+    frozen: bool
+
+
+@dataclass(frozen=True)
+class TupleForm:
+    items: tuple[Form, ...]
+    container: str
+    fields: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FlaggedForm:
+    """A value that may be missing: `missing` is None or unbound."""
+
+    inner: Form
+    missing: Symbol
+
+
+# Any other symbol has no leaves, and is its own form.
+Form = ScalarForm | NumberForm | ArrayForm | TupleForm | FlaggedForm | Symbol
+
+
+def form_of(value: Symbol) -> Form:
+    if isinstance(value, Scalar):
+        return ScalarForm(value.type, value.weak)
+    if isinstance(value, Number):
+        return NumberForm()
+    if isinstance(value, Array):
+        return ArrayForm(value.buffer.buffer_type, value.rank, value.starts is None, value.frozen)
+    if isinstance(value, Tuple):
+        return TupleForm(tuple(map(form_of, value.items)), value.container, value.fields)
+    if isinstance(value, Optional | MaybeUnbound):
+        return FlaggedForm(form_of(value.value), NONE if isinstance(value, Optional) else UNBOUND)
+    return NONE if is_none(value) else value
+
+
+def _describe(form: Form) -> str:
+    if isinstance(form, ScalarForm | NumberForm):
+        return "a number"
+    if isinstance(form, ArrayForm):
+        return f"a {form.rank}-D array of {form.buffer.element}" + " with no gradient" * form.frozen
+    if isinstance(form, TupleForm):
+        return f"a {form.container} of {len(form.items)}"
+    return _describe(form.inner) if isinstance(form, FlaggedForm) else form.describe()
+
+
+def travels(form: Form) -> bool:
+    """Whether a value of this form can leave the block that made it."""
+    if isinstance(form, TupleForm):
+        return all(map(travels, form.items))
+    if isinstance(form, FlaggedForm):
+        return travels(form.inner)
+    return not isinstance(form, Symbol) or isinstance(form, Static | Opaque | Unbound | Conflict)
+
+
+def only_on_one_path(form: Form) -> Form:
+    return form if travels(form) else Conflict(f"{_describe(form)} that is made on one path only")
+
+
+def join(a: Form, b: Form) -> Form:
+    if a == b or _same_static(a, b) or isinstance(a, Conflict):
+        return a
+    if isinstance(b, Conflict):
+        return b
+    for missing in (UNBOUND, NONE):
+        bare = [
+            f.inner if isinstance(f, FlaggedForm) and f.missing is missing else f for f in (a, b)
+        ]
+        if bare != [a, b] or missing in bare:
+            others = [form for form in bare if form is not missing]
+            inner = join(*others) if len(others) == 2 else only_on_one_path(others[0])
+            return inner if isinstance(inner, Conflict) else FlaggedForm(inner, missing)
+    joined = _join_alike(a, b)
+    if joined is not None:
+        return joined
+    first, second = _describe(a), _describe(b)
+    return Conflict(
+        f"{first} on one path and {'a different one' if first == second else second} on another"
+    )
+
+
+def _same_static(a: Form, b: Form) -> bool:
+    if not isinstance(a, Static) or not isinstance(b, Static):
+        return False
+    return (a.object is b.object and a.path == b.path) or (
+        type(a.object) is type(b.object) is str and a.object == b.object
+    )
+
+
+def _join_alike(a: Form, b: Form) -> Form | None:
+    if isinstance(a, ScalarForm) and isinstance(b, ScalarForm):
+        samples = [f.type.numpy.type(0).item() if f.weak else f.type.numpy for f in (a, b)]
+        return ScalarForm(scalar_type(np.result_type(*samples)), a.weak and b.weak)
+    if isinstance(a, NumberForm) or isinstance(b, NumberForm):
+        other = b if isinstance(a, NumberForm) else a
+        if isinstance(other, ScalarForm):
+            return join(other, ScalarForm(FLOAT, True)) if other.type.is_float else NumberForm()
+    if isinstance(a, ArrayForm) and isinstance(b, ArrayForm):
+        if (a.buffer.element, a.rank, a.frozen) != (b.buffer.element, b.rank, b.frozen):
+            return None
+        layout = a.buffer.layout if a.buffer.layout == b.buffer.layout else "A"
+        buffer = BufferType(a.buffer.element, max(a.buffer.rank, b.buffer.rank), layout)
+        return replace(a, buffer=buffer, whole=a.whole and b.whole)
+    if isinstance(a, TupleForm) and isinstance(b, TupleForm):
+        if (len(a.items), a.container, a.fields) != (len(b.items), b.container, b.fields):
+            return None
+        items = tuple(map(join, a.items, b.items))
+        return next((i for i in items if isinstance(i, Conflict)), replace(a, items=items))
+    return None
+
+
+def leaves(c: Context, value: Symbol, form: Form) -> list[Value]:
+    """The leaves of `value`, converted to `form`. An unbound value gives placeholders."""
+    if isinstance(form, FlaggedForm):
+        if isinstance(value, MaybeUnbound) and form.missing is UNBOUND:
+            return [value.bound, *leaves(c, value.value, form.inner)]
+        if isinstance(value, Optional) and form.missing is NONE:
+            return [value.present, *leaves(c, value.value, form.inner)]
+        if value is UNBOUND or (form.missing is NONE and is_none(value)):
+            return [FALSE, *leaves(c, UNBOUND, form.inner)]
+        return [TRUE, *leaves(c, value, form.inner)]
+    if isinstance(form, TupleForm):
+        items = value.items if isinstance(value, Tuple) else [UNBOUND] * len(form.items)
+        return [x for item, f in zip(items, form.items, strict=True) for x in leaves(c, item, f)]
+    if isinstance(form, ArrayForm):
+        return _array_leaves(c, value, form)
+    if isinstance(form, NumberForm):
+        if isinstance(value, Number):
+            return [value.is_int, value.integer, value.real]
+        whole = value.value if isinstance(value, Scalar) else ZERO
+        return [TRUE, c.cast(whole, INT), c.cast(whole, FLOAT)]
+    if isinstance(form, ScalarForm):
+        given = value.real if isinstance(value, Number) else getattr(value, "value", ZERO)
+        return [c.cast(given, form.type)]
+    return []
+
+
+def _array_leaves(c: Context, value: Symbol, form: ArrayForm) -> list[Value]:
+    if not isinstance(value, Array):
+        nothing = c.alloc(form.buffer._replace(layout="C"), [ZERO] * form.buffer.rank, False)
+        steps = ((ZERO,) * form.rank,) * form.buffer.rank
+        value = Array(nothing, (ZERO,) * form.rank, (ZERO,) * form.buffer.rank, steps)
+    found = [c("relayout", value.buffer, to=form.buffer), value.writable, *value.shape]
+    if not form.whole:
+        starts, rows = mapping(value)
+        added = form.buffer.rank - len(starts)
+        found += [*[ZERO] * added, *starts, *[ZERO] * (added * form.rank)]
+        found += [step for row in rows for step in row]
+    return found
+
+
+def rebuild(form: Form, source: Iterator[Value]) -> Symbol:
+    def take(count: int) -> tuple[Value, ...]:
+        return tuple(next(source) for _ in range(count))
+
+    if isinstance(form, FlaggedForm):
+        flag, inner = next(source), rebuild(form.inner, source)
+        return Optional(inner, flag) if form.missing is NONE else MaybeUnbound(inner, flag)
+    if isinstance(form, TupleForm):
+        return Tuple(
+            tuple(rebuild(item, source) for item in form.items), form.container, form.fields
+        )
+    if isinstance(form, ArrayForm):
+        buffer, writable = take(2)
+        array = Array(buffer, take(form.rank), writable=writable, frozen=form.frozen)
+        if form.whole:
+            return array
+        starts = take(form.buffer.rank)
+        return replace(array, starts=starts, steps=tuple(take(form.rank) for _ in starts))
+    if isinstance(form, NumberForm):
+        return Number(*take(3))
+    return Scalar(next(source), form.weak) if isinstance(form, ScalarForm) else form
+
+
+def select(c: Context, condition: Value, then: Symbol, otherwise: Symbol) -> Symbol:
+    """One of two values that are both already computed."""
+    if condition in (TRUE, FALSE):
+        return then if condition is TRUE else otherwise
+    form = join(form_of(then), form_of(otherwise))
+    if isinstance(form, Conflict):
+        raise Refusal(f"this value is {form.reason}", CONFLICT_ADVICE)
+    pairs = zip(leaves(c, then, form), leaves(c, otherwise, form), strict=True)
+    return rebuild(form, iter([c("select", condition, a, b) for a, b in pairs]))

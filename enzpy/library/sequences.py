@@ -1,0 +1,142 @@
+"""Things to iterate over: `range`, `enumerate`, `zip`, `reversed`, arrays and tuples."""
+
+from dataclasses import replace
+
+from enzpy.ir.nodes import ZERO, Const, Value, const
+from enzpy.library import views
+from enzpy.library.arithmetic import binary
+from enzpy.library.convert import as_index, present, truth
+from enzpy.library.registry import implements
+from enzpy.library.values import (
+    Array,
+    Context,
+    Raises,
+    Refusal,
+    Scalar,
+    Sequence,
+    Static,
+    Symbol,
+    Tuple,
+    is_none,
+    literal,
+)
+
+_ZERO, _FALSE = literal(0), literal(False)
+
+
+def as_sequence(c: Context, value: Symbol) -> Sequence:
+    found = present(c, value)
+    if isinstance(found, Sequence):
+        return found
+    if isinstance(found, Array) and found.rank:
+        return Sequence(ZERO, found.shape[0], lambda k: views.row(c, found, k))
+    if isinstance(found, Tuple):
+
+        def item(k: Value) -> Symbol:
+            assert isinstance(k, Const)
+            return found.items[k.value]
+
+        return Sequence(ZERO, const(len(found.items)), item, unrolled=len(found.items))
+    if isinstance(found, Scalar | Array) or is_none(found):
+        raise Raises(TypeError, f"{found.describe()} is not iterable")
+    raise Refusal(
+        f"iterating over {found.describe()} is not supported", "Use an array, a tuple or `range`."
+    )
+
+
+def length(c: Context, sequence: Sequence) -> Value:
+    return c("max", c("sub", sequence.stop, sequence.start), 0)
+
+
+def nth(c: Context, sequence: Sequence, k: Value) -> Symbol:
+    if sequence.descending:
+        return sequence.item(c("sub", c("sub", sequence.stop, 1), k))
+    return sequence.item(c("add", k, sequence.start))
+
+
+def items_of(c: Context, value: Symbol) -> list[Symbol]:
+    """The items of something whose length is fixed at compile time."""
+    sequence = as_sequence(c, value)
+    count = length(c, sequence)
+    if not isinstance(count, Const) or count.value > 1000:
+        raise Refusal(
+            f"the length of {value.describe()} is not known when the function is compiled",
+            "Name each item, as in `x[0], x[1]`.",
+        )
+    return [nth(c, sequence, const(k)) for k in range(count.value)]
+
+
+def unpack(c: Context, value: Symbol, count: int) -> list[Symbol]:
+    sequence = as_sequence(c, value)
+    actual, problem = length(c, sequence), f"expected {count} values to unpack"
+    if (isinstance(actual, Const) and actual.value != count) or (
+        sequence.unrolled is not None and sequence.unrolled < count
+    ):
+        raise Raises(ValueError, problem)
+    c.raise_unless(c("eq", actual, count), ValueError, problem)
+    return [nth(c, sequence, const(k)) for k in range(count)]
+
+
+@implements(range)
+def _range(
+    c: Context, first: Symbol, last: Symbol | None = None, by: Symbol | None = None, /
+) -> Symbol:
+    start, stop = (
+        (ZERO, as_index(c, first)) if last is None else (as_index(c, first), as_index(c, last))
+    )
+    step = const(1) if by is None else as_index(c, by)
+    if step is const(1):
+        return Sequence(start, stop, Scalar)
+    if step is const(-1):
+        return Sequence(c("add", stop, 1), c("add", start, 1), Scalar, descending=True)
+    c.raise_unless(c("ne", step, 0), ValueError, "range() arg 3 must not be zero")
+    last_step = c("sub", c("sub", stop, start), c("select", c("gt", step, 0), 1, -1))
+    count = c("add", c("floordiv", last_step, step), 1)
+    return Sequence(ZERO, count, lambda k: Scalar(c("add", c("mul", k, step, exact=True), start)))
+
+
+@implements(enumerate)
+def _enumerate(c: Context, iterable: Symbol, start: Symbol = _ZERO) -> Symbol:
+    inner, first = as_sequence(c, iterable), Scalar(as_index(c, start))
+
+    def item(k: Value) -> Symbol:
+        return Tuple((binary(c, "add", Scalar(k), first), nth(c, inner, k)))
+
+    return Sequence(ZERO, length(c, inner), item, unrolled=inner.unrolled, name="enumerate")
+
+
+@implements(zip)
+def _zip(c: Context, *iterables: Symbol, strict: Symbol = _FALSE) -> Symbol:
+    inner = [as_sequence(c, iterable) for iterable in iterables]
+    shortest, *others = [length(c, sequence) for sequence in inner] or [ZERO]
+    for other in others:
+        allowed = c("or", c("not", truth(c, strict)), c("eq", other, shortest))
+        c.raise_unless(allowed, ValueError, "zip() arguments differ in length")
+        shortest = c("min", shortest, other)
+    unrolled = min((s.unrolled for s in inner if s.unrolled is not None), default=None)
+    return Sequence(
+        ZERO, shortest, lambda k: Tuple(tuple(nth(c, s, k) for s in inner)), False, unrolled, "zip"
+    )
+
+
+@implements(reversed)
+def _reversed(c: Context, iterable: Symbol, /) -> Symbol:
+    inner = as_sequence(c, iterable)
+    if inner.name != "range":
+        raise Raises(TypeError, f"'{inner.name}' object is not reversible")
+    return replace(inner, descending=not inner.descending, name="reversed")
+
+
+@implements(len)
+def _len(c: Context, value: Symbol, /) -> Symbol:
+    if isinstance(value, Static) and type(value.object) is str:
+        return literal(len(value.object))
+    sequence = as_sequence(c, value)
+    if sequence.name != "range":
+        raise Raises(TypeError, f"object of type '{sequence.name}' has no len()")
+    return Scalar(sequence.stop if isinstance(value, Array) else length(c, sequence))
+
+
+@implements(tuple)
+def _tuple(c: Context, value: Symbol = Tuple(()), /) -> Symbol:  # noqa: B008
+    return Tuple(tuple(items_of(c, value)))

@@ -1,0 +1,8 @@
+"""How large a program enzpy takes. Beyond these it refuses at once, rather than run for hours."""
+
+SYNTAX_NODES = 200_000  # in one function
+SYNTAX_DEPTH = 1_000  # a sum of n terms, or a chain of n `elif`, is n deep
+BRANCH_DEPTH = 1_000  # code after an early exit counts as nested in it
+LOOP_DEPTH = 32  # through calls
+CALL_DEPTH = 100
+OPERATIONS = 300_000  # with every call inlined

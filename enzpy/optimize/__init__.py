@@ -1,0 +1,1 @@
+"""Passes that keep a function's meaning and make it faster. Each edits it in place."""

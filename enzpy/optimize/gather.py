@@ -1,0 +1,85 @@
+"""Turns a stencil's scatter into one update per cell, which vectorises.
+
+`d[j - 1] += a; d[j] += b; d[j + 1] += c` makes each iteration wait for the last one's stores.
+Instead, the sums for the cells ahead travel with the loop, and only `d[j - 1]` is updated.
+"""
+
+from collections import defaultdict
+
+from enzpy.analysis.dependence import Dependence, commute
+from enzpy.ir import opcodes
+from enzpy.ir.builder import Builder
+from enzpy.ir.nodes import For, Function, Loop, Op, Value, const
+from enzpy.ir.traverse import blocks_in, defined_in, walk
+from enzpy.optimize.peephole import offset_of, shifted
+
+_WIDEST = 8
+Row = tuple[Value, int, tuple[Value, ...]]  # a buffer, the axis that moves, and the other indices
+
+
+def gather_stencils(function: Function) -> None:
+    dependence = Dependence(function)
+    loops = [op for op in walk(function.body.ops) if isinstance(op, For) and not op.descending]
+    plans: dict[Op, dict[Row, list[Op]]] = {loop: _scatters(loop, dependence) for loop in loops}
+    for block in blocks_in(function.body):
+        ops, block.ops = block.ops, []
+        for op in ops:
+            block.ops.append(op)
+            for row, updates in plans.get(op, {}).items():
+                assert isinstance(op, For)
+                _gather(op, row, updates, Builder(block, op.position))
+
+
+def _offset(update: Op, axis: int) -> int:
+    return offset_of(update.args[1 + axis])[1]
+
+
+def _scatters(loop: For, dependence: Dependence) -> dict[Row, list[Op]]:
+    inside = list(walk(loop.body.ops))
+    if any(isinstance(op, Loop) for op in inside):
+        return {}
+    varying = defined_in([loop])
+    rows: dict[Row, list[Op]] = defaultdict(list)
+    for op in loop.body.ops:
+        if op.code == "accumulate" and not op.attrs.get("ordered") and op.args[0] not in varying:
+            index = opcodes.indices(op)
+            moving = [axis for axis, i in enumerate(index) if i in varying]
+            if len(moving) == 1 and offset_of(index[moving[0]])[0] is loop.counter:
+                rows[op.args[0], moving[0], tuple(i for i in index if i not in varying)].append(op)
+    accesses, outer = [op for op in inside if op.code in opcodes.ACCESSES], dependence.loops(loop)
+    return {
+        row: updates
+        for row, updates in rows.items()
+        if len(updates) > 1
+        and max(_offset(op, row[1]) for op in updates) - min(_offset(op, row[1]) for op in updates)
+        <= _WIDEST
+        and not any(
+            not commute(op, other) and dependence.may_collide(op, other, outer)
+            for op in updates
+            for other in accesses
+        )
+    }
+
+
+def _gather(loop: For, row: Row, updates: list[Op], after: Builder) -> None:
+    buffer, axis, others = row
+    zero = const(0, buffer.buffer_type.element)
+    loop.body.ops = [op for op in loop.body.ops if op not in updates]
+    b = Builder(loop.body, updates[0].position)
+    added: dict[int, Value] = defaultdict(lambda: zero)
+    for op in updates:
+        added[_offset(op, axis)] = b("plus", added[_offset(op, axis)], op.args[-1])
+    low, high = min(added), max(added)
+    ahead = [loop.carry(zero, f"{buffer.name}_ahead") for _ in range(low, high)]
+    sums = [b("add", param, added[low + n]) for n, (param, _) in enumerate(ahead)] + [added[high]]
+    for (param, _), following in zip(ahead, sums[1:], strict=True):
+        loop.set_next(param, following)
+    b.effect(
+        "accumulate", buffer, *others[:axis], shifted(b, loop.counter, low), *others[axis:], sums[0]
+    )
+    if ahead:
+        ran = after.branch(after("lt", loop.start, loop.stop))
+        with after.inside(ran.blocks[0]):
+            for n, (_, rest) in enumerate(ahead):
+                place = shifted(after, loop.stop, low + n)
+                after.effect("accumulate", buffer, *others[:axis], place, *others[axis:], rest)

@@ -1,0 +1,75 @@
+"""Local rewrites that need new operations, unlike those of `enzpy.ir.fold`."""
+
+import math
+
+from enzpy.ir.builder import Builder
+from enzpy.ir.nodes import FALSE, TRUE, Const, Op, Value
+from enzpy.ir.types import BOOL, INT
+
+_OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
+
+
+def offset_of(value: Value) -> tuple[Value | None, int]:
+    """An integer as a base plus a constant."""
+    if isinstance(value, Const):
+        return None, value.value
+    op = value.made_by("add", "sub")
+    if op and isinstance(op.args[1], Const):
+        return op.args[0], op.args[1].value * (1 if op.code == "add" else -1)
+    return value, 0
+
+
+def shifted(b: Builder, base: Value, offset: int) -> Value:
+    return b("add", base, offset) if offset >= 0 else b("sub", base, -offset)
+
+
+def rewrite(b: Builder, op: Op) -> Value | None:
+    code, args = op.code, op.args
+    if code in ("add", "sub") and op.result.type == INT:
+        return _offsets(b, op)
+    if code == "select":
+        return _select(b, *args)
+    if code == "not" and (test := args[0].made_by(*_OPPOSITE)):
+        exact = (
+            test.code in ("eq", "ne") or not test.args[0].scalar_type.is_float
+        )  # NaN has no order
+        return b(_OPPOSITE[test.code], *test.args) if exact else None
+    if code == "wrap" and isinstance(args[0], Const):
+        return shifted(b, args[1], args[0].value) if args[0].value > -(2**62) else None
+    if code == "div" and isinstance(args[1], Const) and 1e-30 < abs(args[1].value) < 1e30:
+        is_power_of_two = abs(math.frexp(args[1].value)[0]) == 0.5
+        return b("mul", args[0], 1 / args[1].value) if is_power_of_two else None
+    if code == "times" and any(isinstance(arg, Const) and math.isfinite(arg.value) for arg in args):
+        return b("mul", *args)
+    return None
+
+
+def _offsets(b: Builder, op: Op) -> Value | None:
+    left, right = op.args
+    if op.code == "add" and isinstance(left, Const):
+        return b("add", right, left)
+    (base, first), (other, second) = offset_of(left), offset_of(right)
+    total = first + (second if op.code == "add" else -second)
+    if base is None or abs(total) >= 2**62:
+        return None
+    if op.code == "sub" and other is base:
+        return b("add", 0, total)
+    return shifted(b, base, total) if other is None and (first or second < 0) else None
+
+
+def _select(b: Builder, condition: Value, then: Value, otherwise: Value) -> Value | None:
+    if negated := condition.made_by("not"):
+        return b("select", negated.args[0], otherwise, then)
+    if then.type != BOOL:
+        return None
+    if otherwise in (TRUE, FALSE):
+        return (
+            b("and", condition, then) if otherwise is FALSE else b("or", b("not", condition), then)
+        )
+    if then in (TRUE, FALSE):
+        return (
+            b("or", condition, otherwise)
+            if then is TRUE
+            else b("and", b("not", condition), otherwise)
+        )
+    return None

@@ -1,0 +1,118 @@
+"""The compiler's passes, in order."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from enzpy.backend.emit_module import emit
+from enzpy.derive.plan import plan_tape
+from enzpy.derive.references import place_allocations
+from enzpy.derive.split import split
+from enzpy.derive.sweep import add_reverse_sweep
+from enzpy.frontend.trace import Trace
+from enzpy.interface import Generated, Overlaps, Request
+from enzpy.ir.nodes import Function
+from enzpy.ir.printer import show
+from enzpy.ir.verifier import verify
+from enzpy.optimize.accumulates import find_accumulates
+from enzpy.optimize.checks import hoist_checks, remove_proved_checks
+from enzpy.optimize.copies import propagate_copies
+from enzpy.optimize.dead_code import remove_dead_code
+from enzpy.optimize.direction import run_upwards
+from enzpy.optimize.gather import gather_stencils
+from enzpy.optimize.induction import replace_inductions
+from enzpy.optimize.invariants import hoist_invariants
+from enzpy.optimize.registers import promote_accumulators
+from enzpy.optimize.simplify import simplify
+from enzpy.optimize.small_arrays import scalarise_small_arrays
+from enzpy.optimize.unroll import unroll
+from enzpy.settings import Settings
+
+Pass = Callable[[Function], None]
+_simplify_scalars = partial(simplify, memory=False)
+_TIDY: list[Pass] = [propagate_copies, _simplify_scalars, remove_dead_code]
+
+BEFORE: list[Pass] = [
+    *_TIDY,
+    unroll,
+    *_TIDY,
+    scalarise_small_arrays,
+    remove_proved_checks,
+    replace_inductions,
+    *_TIDY,
+    remove_proved_checks,
+    hoist_checks,
+    *_TIDY,
+    find_accumulates,
+    hoist_invariants,
+    simplify,
+]
+# The reverse sweep still mirrors the forward one here, so the structure must stay as it is.
+BETWEEN: list[Pass] = [
+    propagate_copies,
+    hoist_invariants,
+    partial(simplify, memory=False, structure=False),
+]
+AFTER: list[Pass] = [
+    hoist_invariants,
+    simplify,
+    remove_dead_code,
+    run_upwards,
+    promote_accumulators,
+    gather_stencils,
+    *_TIDY,
+]
+STAGES = ("lowered", "optimized", "differentiated", "final")
+
+
+def stages(trace: Trace, request: Request, overlaps: Overlaps, settings: Settings) -> Iterator[str]:
+    """Transforms `trace.function` in place, and yields the name of each stage as it is reached."""
+    function, inputs = trace.function, trace.interface.inputs
+    described = list(zip(function.params, inputs, strict=True))
+    roles = {param: request.roles[i.argument] for param, i in described if i.argument is not None}
+
+    def run(passes: list[Pass], well_scoped: bool = True) -> None:
+        for step in [*(passes if settings.optimize else ()), remove_dead_code]:
+            step(function)
+            if settings.verify and well_scoped:
+                verify(function, after=repr(step))
+
+    function.overlaps = tuple(tuple(function.params[i] for i in group) for group in overlaps)
+    function.kept -= {param for param, role in roles.items() if not role.kept}
+    run([])
+    yield "lowered"
+    run(BEFORE)
+    yield "optimized"
+    place_allocations(function)
+    active = [param for param, given in described if given.active]
+    partials = add_reverse_sweep(function, active, trace.outputs, request.with_primal)
+    run(BETWEEN, well_scoped=False)
+    at_risk = {param for param, _ in described if param not in roles or roles[param].overwritten}
+    plan_tape(function, partials, at_risk if request.split else None, settings.optimize)
+    run([])
+    yield "differentiated"
+    run(AFTER)
+    yield "final"
+
+
+def show_ir(
+    trace: Trace, request: Request, overlaps: Overlaps, settings: Settings, stage: str
+) -> str:
+    for reached in stages(trace, request, overlaps, settings):
+        if reached == stage:
+            break
+    return show(trace.function)
+
+
+def generate(trace: Trace, request: Request, overlaps: Overlaps, settings: Settings) -> Generated:
+    function, inputs = trace.function, trace.interface.inputs
+    primal_results = len(function.body.yields) * request.with_primal
+    for _ in stages(trace, request, overlaps, settings):
+        pass
+    if request.split:
+        entries = list(split(function, primal_results))
+    else:
+        function.name += "_gradient"
+        entries = [function]
+    for entry in entries if settings.verify else ():
+        verify(entry, after="split")
+    return emit(function, entries, len(inputs))

@@ -1,0 +1,322 @@
+"""Arrays and tapes, as generated code asks for them. `ws` is a workspace's handle."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+
+from enzpy.runtime.primitive import call_c, primitive, raise_unless, returns
+from enzpy.runtime.workspace import (
+    CAPACITY,
+    HELD,
+    LIMIT,
+    OUT_OF_MEMORY,
+    POINTER,
+    ROW,
+    SHADOW_SLOT,
+    SLACK,
+    USED,
+    Workspace,
+)
+
+I1, I8, I64 = ir.IntType(1), ir.IntType(8), ir.IntType(64)
+BYTES, WORDS = I8.as_pointer(), I64.as_pointer()
+Shape = tuple[int, ...]
+
+
+def _define_grow(module: Any) -> Any:
+    """`grow(header, row, bytes)`: enlarge a slot, keeping its contents, or return false."""
+    prototype = ir.FunctionType(I1, [WORDS, WORDS, I64])
+    grow = cgutils.get_or_insert_function(module, prototype, "enzpy_grow")
+    if not grow.is_declaration:
+        return grow
+    grow.linkage = "linkonce_odr"
+    grow.attributes.add("noinline")
+    grow.attributes.add("cold")
+    b = ir.IRBuilder(grow.append_basic_block())
+    header, row, needed = grow.args
+    held, capacity, pointer = (
+        _cell(b, header, HELD),
+        _cell(b, row, CAPACITY),
+        _cell(b, row, POINTER),
+    )
+    old = b.load(capacity)
+    others = b.sub(b.load(held), old)
+    room = b.sub(b.load(_cell(b, header, LIMIT)), others)
+    with b.if_then(b.icmp_unsigned(">", needed, room)):
+        b.ret(I1(0))
+    generous = b.add(
+        old, b.lshr(old, b.load(_cell(b, header, SLACK)))
+    )  # geometric, so that appending costs O(1)
+    worthwhile = b.and_(
+        b.icmp_unsigned(">", generous, needed), b.icmp_unsigned("<", generous, room)
+    )
+    size = b.select(worthwhile, generous, needed)
+    moved = call_c(b, "PyMem_RawRealloc", BYTES, [b.inttoptr(b.load(pointer), BYTES), size])
+    with b.if_then(cgutils.is_null(b, moved)):
+        b.ret(I1(0))
+    b.store(b.ptrtoint(moved, I64), pointer)
+    b.store(size, capacity)
+    b.store(b.add(others, size), held)
+    b.ret(I1(1))
+    return grow
+
+
+def _cell(builder: Any, row: Any, column: int) -> Any:
+    return builder.gep(row, [I64(column)])
+
+
+class _Slot:
+    """Emits the code that manages one slot."""
+
+    def __init__(self, context: Any, builder: Any, ws: Any, number: Any) -> None:
+        self.context, self.builder = context, builder
+        self.header = builder.inttoptr(ws, WORDS)
+        self.row = builder.gep(self.header, [builder.mul(builder.add(number, I64(1)), I64(ROW))])
+
+    def get(self, column: int) -> Any:
+        return self.builder.load(_cell(self.builder, self.row, column))
+
+    def at(self, offset: Any) -> Any:
+        return self.builder.gep(self.builder.inttoptr(self.get(POINTER), BYTES), [offset])
+
+    def reserve(self, size: Any) -> None:
+        b = self.builder
+        with b.if_then(b.icmp_unsigned(">", size, self.get(CAPACITY)), likely=False):
+            grown = b.call(_define_grow(b.module), [self.header, self.row, size])
+            raise_unless(self.context, b, grown, MemoryError, OUT_OF_MEMORY)
+
+    def push(self, size: Any) -> Any:
+        used = self.get(USED)
+        top = self.builder.add(used, size)
+        self.reserve(top)
+        self.builder.store(top, _cell(self.builder, self.row, USED))
+        return self.at(used)
+
+    def pop(self, size: Any) -> Any:
+        top = self.builder.sub(self.get(USED), size)
+        self.builder.store(top, _cell(self.builder, self.row, USED))
+        return self.at(top)
+
+
+class _Array:
+    """Emits a C-contiguous array of a run-time shape. Negative lengths count as 0."""
+
+    def __init__(self, context: Any, builder: Any, kind: Any, shape: Any) -> None:
+        self.context, self.builder, self.kind = context, builder, kind
+        self.itemsize = I64(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+        lengths = [builder.extract_value(shape, axis) for axis in range(kind.ndim)]
+        self.shape = [
+            builder.select(builder.icmp_signed("<", n, I64(0)), I64(0), n) for n in lengths
+        ]
+        self.strides, size, overflow = [], self.itemsize, I1(0)
+        for length in reversed(self.shape):
+            self.strides.insert(0, size)
+            product = builder.smul_with_overflow(size, length)
+            size = builder.extract_value(product, 0)
+            overflow = builder.or_(overflow, builder.extract_value(product, 1))
+        self.size = builder.select(overflow, I64(2**62), size)
+
+    def at(self, data: Any, meminfo: Any = None) -> Any:
+        from numba.np.arrayobj import populate_array  # slow to import on a warm start
+
+        array = self.context.make_array(self.kind)(self.context, self.builder)
+        data = self.builder.bitcast(data, array.data.type)
+        populate_array(array, data, self.shape, self.strides, self.itemsize, meminfo)
+        return array._getvalue()
+
+    def clear(self, data: Any) -> None:
+        cgutils.memset(self.builder, data, self.size, 0)
+
+
+def _array_type(*args: Any) -> Any:
+    shape, dtype = args[-2:]
+    return types.Array(dtype.instance_type, len(shape), "C")
+
+
+def _lower_in_slot(action: str) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+        slot = _Slot(context, builder, args[0], args[1])
+        array = _Array(context, builder, signature.return_type, args[2])
+        if action in ("push", "pop"):
+            return array.at(getattr(slot, action)(array.size))
+        slot.reserve(array.size)
+        data = slot.at(I64(0))
+        if action == "zeros":
+            array.clear(data)
+        return array.at(data)
+
+    return lower
+
+
+def _clamped(shape: Shape) -> Shape:
+    return tuple(max(length, 0) for length in shape)
+
+
+def _uninitialised(shape: Shape, dtype: Any) -> np.ndarray:
+    try:
+        return np.empty(_clamped(shape), dtype)
+    except ValueError:
+        raise MemoryError(OUT_OF_MEMORY) from None
+
+
+@primitive(_array_type, _lower_in_slot("empty"))
+def empty(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> np.ndarray:
+    """The array in `slot`. Asked for again with the same shape, it holds what it held."""
+    if slot not in ws.arrays or ws.arrays[slot].shape != _clamped(shape):
+        ws.arrays[slot] = _uninitialised(shape, dtype)
+    return ws.arrays[slot]
+
+
+@primitive(_array_type, _lower_in_slot("zeros"))
+def zeros(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> np.ndarray:
+    array: np.ndarray = empty(ws, slot, shape, dtype)
+    array[...] = 0
+    return array
+
+
+@primitive(_array_type, _lower_in_slot("push"))
+def push_frame(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> np.ndarray:
+    """Room for an array on top of a tape, valid until that tape's next push."""
+    frame = _uninitialised(shape, dtype)
+    ws.push(slot, frame)
+    return frame
+
+
+@primitive(_array_type, _lower_in_slot("pop"))
+def pop_frame(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> Any:
+    return ws.pop(slot)
+
+
+def _scalar_cell(context: Any, builder: Any, args: Sequence[Any], kind: Any, action: str) -> Any:
+    stored = context.get_data_type(kind)
+    size = I64(context.get_abi_sizeof(stored))
+    place = getattr(_Slot(context, builder, args[0], args[1]), action)(size)
+    return builder.bitcast(place, stored.as_pointer())
+
+
+def _lower_push(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    kind = types.unliteral(signature.args[2])
+    context.pack_value(builder, kind, args[2], _scalar_cell(context, builder, args, kind, "push"))
+    return context.get_dummy_value()
+
+
+def _lower_pop(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    kind = signature.return_type
+    return context.unpack_value(builder, kind, _scalar_cell(context, builder, args, kind, "pop"))
+
+
+@primitive(returns(types.none), _lower_push)
+def push(ws: Workspace, slot: int, value: Any) -> None:
+    ws.push(slot, value)
+
+
+@primitive(lambda ws, slot, dtype: dtype.instance_type, _lower_pop)
+def pop(ws: Workspace, slot: int, dtype: Any) -> Any:
+    return ws.pop(slot)
+
+
+def _lower_on_heap(zeroed: bool) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+        array = _Array(context, builder, signature.return_type, args[0])
+        meminfo = context.nrt.meminfo_alloc_aligned_unchecked(builder, array.size, 32)
+        raise_unless(
+            context, builder, cgutils.is_not_null(builder, meminfo), MemoryError, OUT_OF_MEMORY
+        )
+        data = context.nrt.meminfo_data(builder, meminfo)
+        if zeroed:
+            array.clear(data)
+        return array.at(data, meminfo)
+
+    return lower
+
+
+@primitive(_array_type, _lower_on_heap(zeroed=False))
+def heap_empty(shape: Shape, dtype: Any) -> np.ndarray:
+    """An array that outlives the block that makes it."""
+    return _uninitialised(shape, dtype)
+
+
+@primitive(_array_type, _lower_on_heap(zeroed=True))
+def heap_zeros(shape: Shape, dtype: Any) -> np.ndarray:
+    return np.zeros(shape, dtype)
+
+
+def _lower_relayout(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    from numba.np.arrayobj import populate_array  # slow to import on a warm start
+
+    old = context.make_array(signature.args[0])(context, builder, args[0])
+    new = context.make_array(signature.return_type)(context, builder)
+    added = signature.return_type.ndim - signature.args[0].ndim
+    shape = [I64(1)] * added + cgutils.unpack_tuple(builder, old.shape)
+    whole = builder.mul(old.nitems, old.itemsize)
+    strides = [whole] * added + cgutils.unpack_tuple(builder, old.strides)
+    populate_array(new, old.data, shape, strides, old.itemsize, old.meminfo, old.parent)
+    context.nrt.incref(builder, signature.return_type, new._getvalue())
+    return new._getvalue()
+
+
+@primitive(
+    lambda a, rank, order: a.copy(ndim=rank.literal_value, layout=order.literal_value),
+    _lower_relayout,
+)
+def relayout(array: np.ndarray, rank: int, layout: str) -> np.ndarray:
+    """The same memory, with leading axes of length 1 up to `rank`, typed with `layout`."""
+    return array[(None,) * (rank - array.ndim) + (...,)]
+
+
+def _lower_new_id(context: Any, builder: Any, _: Any, args: Sequence[Any]) -> Any:
+    table = _Slot(context, builder, args[0], I64(SHADOW_SLOT))
+    offset = table.get(USED)
+    builder.store(I64(0), builder.bitcast(table.push(I64(8)), WORDS))
+    return builder.not_(offset)
+
+
+@primitive(returns(types.int64), _lower_new_id)
+def new_id(ws: Workspace) -> int:
+    """A negative number that names a heap array on the tape."""
+    return ~ws.push(SHADOW_SLOT, None)
+
+
+def _shadow_cell(context: Any, builder: Any, ws: Any, number: Any) -> Any:
+    place = _Slot(context, builder, ws, I64(SHADOW_SLOT)).at(builder.not_(number))
+    return builder.bitcast(place, BYTES.as_pointer())
+
+
+def _lower_shadow_of(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    array = _Array(context, builder, signature.return_type, args[2])
+    found = cgutils.alloca_once(builder, BYTES, zfill=True)
+    with builder.if_then(builder.icmp_signed("<", args[1], I64(0))):
+        cell = _shadow_cell(context, builder, args[0], args[1])
+        with builder.if_then(cgutils.is_null(builder, builder.load(cell))):
+            data = call_c(builder, "PyMem_RawCalloc", BYTES, [array.size, I64(1)])
+            raise_unless(
+                context, builder, cgutils.is_not_null(builder, data), MemoryError, OUT_OF_MEMORY
+            )
+            builder.store(data, cell)
+        builder.store(builder.load(cell), found)
+    return array.at(builder.load(found))
+
+
+@primitive(_array_type, _lower_shadow_of)
+def shadow_of(ws: Workspace, number: int, shape: Shape, dtype: Any) -> Any:
+    """The shadow of the heap array with this id. For any other id, an array not to be used."""
+    if number >= 0:
+        return None
+    if number not in ws.shadows:
+        ws.shadows[number] = np.zeros(shape, dtype)
+    return ws.shadows[number].reshape(shape)
+
+
+def _lower_release(context: Any, builder: Any, _: Any, args: Sequence[Any]) -> Any:
+    cell = _shadow_cell(context, builder, args[0], args[1])
+    call_c(builder, "PyMem_RawFree", ir.VoidType(), [builder.load(cell)])
+    builder.store(BYTES(None), cell)
+    return context.get_dummy_value()
+
+
+@primitive(returns(types.none), _lower_release)
+def release(ws: Workspace, number: int) -> None:
+    ws.shadows.pop(number, None)

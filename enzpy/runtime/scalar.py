@@ -1,0 +1,246 @@
+"""Scalar operations. Out of their domain they give inf or NaN, compiled or not."""
+
+import builtins
+import math
+import operator
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.extending import register_jitable
+
+from enzpy.runtime.primitive import Primitive, call_c, first_type, primitive, raise_unless, returns
+
+I32 = ir.IntType(32)
+_LLVM_INTRINSICS = frozenset(["sqrt", "exp2", "log2", "log10", "pow", "floor", "ceil", "trunc", "rint", "copysign", "fma"])
+
+
+def _call_libm(builder: Any, name: str, args: Sequence[Any]) -> Any:
+    single = args[0].type == ir.FloatType()
+    if name in _LLVM_INTRINSICS:
+        name = f"llvm.{name}.{'f32' if single else 'f64'}"
+    elif single:
+        name += "f"
+    return call_c(builder, name, args[0].type, args, pure=True)
+
+
+def _libm(name: str, python: Callable[..., Any], c_name: str = "") -> Primitive:
+    def body(*args: Any) -> Any:
+        return np.result_type(args[0]).type(python(*args))
+
+    body.__name__ = name
+    return Primitive(body, first_type, lambda _, b, __, args: _call_libm(b, c_name or name, args))
+
+
+def _special(name: str) -> Callable[..., Any]:
+    def call(x: Any) -> Any:
+        import scipy.special  # slow to import, and compiled code never needs it
+
+        return getattr(scipy.special, name)(x)
+
+    return call
+
+
+def _remainder(x: Any, y: Any) -> float:
+    return math.nan if y == 0 or math.isinf(x) else math.remainder(x, y)
+
+
+def _fma(x: Any, y: Any, z: Any) -> Any:
+    rough = x * y + z
+    return float(Fraction(x) * Fraction(y) + Fraction(z)) if math.isfinite(rough) else rough
+
+
+sqrt, cbrt, hypot = _libm("sqrt", np.sqrt), _libm("cbrt", np.cbrt), _libm("hypot", np.hypot)
+exp2, log2, log10 = _libm("exp2", np.exp2), _libm("log2", np.log2), _libm("log10", np.log10)
+tan, atan2 = _libm("tan", np.tan), _libm("atan2", np.arctan2)
+asin, acos, atan = _libm("asin", np.arcsin), _libm("acos", np.arccos), _libm("atan", np.arctan)
+sinh, cosh = _libm("sinh", np.sinh), _libm("cosh", np.cosh)
+asinh, acosh = _libm("asinh", np.arcsinh), _libm("acosh", np.arccosh)
+atanh, copysign = _libm("atanh", np.arctanh), _libm("copysign", np.copysign)
+floor, ceil = _libm("floor", np.floor), _libm("ceil", np.ceil)
+trunc, rint = _libm("trunc", np.trunc), _libm("rint", np.rint)
+fmod, remainder = _libm("fmod", np.fmod), _libm("remainder", _remainder)
+nextafter, fma = _libm("nextafter", np.nextafter), _libm("fma", _fma)
+erf, erfc = _libm("erf", math.erf), _libm("erfc", math.erfc)
+gamma, lgamma = _libm("gamma", _special("gamma"), "tgamma"), _libm("lgamma", _special("gammaln"))
+
+
+def _lower_ldexp(_: Any, builder: Any, __: Any, args: Sequence[Any]) -> Any:
+    exponent, limit = args[1], args[1].type(10_000)
+    exponent = builder.select(builder.icmp_signed(">", exponent, limit), limit, exponent)
+    limit = exponent.type(-10_000)
+    exponent = builder.select(builder.icmp_signed("<", exponent, limit), limit, exponent)
+    return _call_libm(builder, "ldexp", [args[0], builder.trunc(exponent, I32)])
+
+
+@primitive(first_type, _lower_ldexp)
+def ldexp(x: Any, exponent: int) -> Any:
+    return np.ldexp(x, np.int32(np.clip(exponent, -10_000, 10_000)))
+
+
+@register_jitable(error_model="numpy")
+def digamma(x: float) -> float:
+    """The slope of `lgamma`, in float64."""
+    result = 0.0
+    if x <= 0.0:
+        if x == np.floor(x):
+            return np.nan
+        result, x = -np.pi / np.tan(np.pi * (x - np.floor(x))), 1.0 - x
+    while x < 12.0:
+        result -= 1.0 / x
+        x += 1.0
+    r = 1.0 / (x * x)  # the asymptotic series, whose coefficients are B(2n) / 2n
+    series = 1 / 240 - r * (1 / 132 - r * (691 / 32760 - r / 12))
+    series = r * (1 / 12 - r * (1 / 120 - r * (1 / 252 - r * series)))
+    return result + np.log(x) - 0.5 / x - series
+
+
+def _less(builder: Any, kind: Any, a: Any, b: Any) -> Any:
+    if isinstance(kind, types.Float):
+        return builder.fcmp_ordered("<", a, b)
+    signed = isinstance(kind, types.Integer) and kind.signed
+    return (builder.icmp_signed if signed else builder.icmp_unsigned)("<", a, b)
+
+
+def _extremum(name: str, python: Callable[..., Any], lowest: bool, spreads_nan: bool) -> Primitive:
+    def lower(_: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+        def choose(best: Any, other: Any) -> Any:
+            pair = (other, best) if lowest else (best, other)
+            better = _less(builder, signature.return_type, *pair)
+            if spreads_nan:
+                better = builder.or_(better, builder.fcmp_unordered("uno", other, other))
+            return builder.select(better, other, best)
+
+        return reduce(choose, args)
+
+    def body(*args: Any) -> Any:
+        return reduce(python, args)
+
+    body.__name__ = name
+    return Primitive(body, first_type, lower)
+
+
+min = _extremum("min", builtins.min, lowest=True, spreads_nan=False)
+max = _extremum("max", builtins.max, lowest=False, spreads_nan=False)
+minimum = _extremum("minimum", np.minimum, lowest=True, spreads_nan=True)
+maximum = _extremum("maximum", np.maximum, lowest=False, spreads_nan=True)
+
+
+def _lower_signbit(_: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    bits = builder.bitcast(args[0], ir.IntType(signature.args[0].bitwidth))
+    return builder.icmp_signed("<", bits, bits.type(0))
+
+
+@primitive(returns(types.boolean), _lower_signbit)
+def signbit(x: Any) -> Any:
+    return np.signbit(x)
+
+
+@primitive(lambda _, then, __: types.unliteral(then), lambda _, b, __, args: b.select(*args))
+def select(condition: bool, then: Any, otherwise: Any) -> Any:
+    return then if condition else otherwise
+
+
+def _lower_times(_: Any, builder: Any, __: Any, args: Sequence[Any]) -> Any:
+    zero = args[0].type(0.0)
+    nonzero = builder.and_(*(builder.fcmp_unordered("!=", arg, zero) for arg in args))
+    return builder.select(nonzero, builder.fmul(*args), zero)
+
+
+@primitive(first_type, _lower_times)
+def times(a: Any, b: Any) -> Any:
+    """`a * b`, but zero times anything is zero."""
+    return np.result_type(a).type(0) if a == 0 or b == 0 else a * b
+
+
+@primitive(returns(types.boolean), lambda _, builder, __, args: builder.icmp_unsigned("<", *args))
+def within(index: int, length: int) -> bool:
+    return 0 <= index < length
+
+
+def _lower_wrap(_: Any, builder: Any, __: Any, args: Sequence[Any]) -> Any:
+    negative = builder.icmp_signed("<", args[0], args[0].type(0))
+    return builder.select(negative, builder.add(*args), args[0])
+
+
+@primitive(returns(types.int64), _lower_wrap)
+def wrap(index: int, length: int) -> int:
+    """An index as Python reads it: a negative one counts from the end."""
+    return index + length if index < 0 else index
+
+
+def _fits(name: str) -> Primitive:
+    def lower(_: Any, builder: Any, __: Any, args: Sequence[Any]) -> Any:
+        return builder.not_(
+            builder.extract_value(getattr(builder, f"s{name}_with_overflow")(*args), 1)
+        )
+
+    def body(a: int, b: int) -> bool:
+        return bool(-(2**63) <= getattr(operator, name)(int(a), int(b)) < 2**63)
+
+    body.__name__ = f"{name}_fits"
+    return Primitive(body, returns(types.boolean), lower)
+
+
+add_fits, sub_fits, mul_fits = _fits("add"), _fits("sub"), _fits("mul")
+
+
+def _lower_truncate(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    # A plain conversion of NaN would be undefined, and so would every branch on the result.
+    name = f"llvm.fptosi.sat.i64.f{signature.args[0].bitwidth}"
+    return call_c(builder, name, ir.IntType(64), args)
+
+
+@primitive(returns(types.int64), _lower_truncate)
+def truncate(x: Any) -> Any:
+    """`int(x)`, clamped to 64 bits, and 0 for NaN."""
+    if x != x:
+        return np.int64(0)
+    return np.int64(int(x) if -(2.0**63) <= x < 2.0**63 else -(2**63) if x < 0 else 2**63 - 1)
+
+
+def _lower_require(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    error, *message = signature.args[1:]
+    raise_unless(context, builder, args[0], error.exc_class, *(m.literal_value for m in message))
+    return context.get_dummy_value()
+
+
+@primitive(returns(types.none), _lower_require)
+def require(ok: bool, error: type[Exception], *message: str) -> None:
+    if not ok:
+        raise error(*message)
+
+
+def lower_power(builder: Any, base: Any, exponent: Any, known: int | None) -> Any:
+    """`base ** exponent` for a float base. Small integer powers are products."""
+    if not isinstance(exponent.type, ir.IntType):
+        return _call_libm(builder, "pow", [base, exponent])
+    if known is not None and abs(known) <= SMALL_POWER:
+        result, square, remaining = base.type(1.0), base, abs(known)
+        while remaining:
+            result = builder.fmul(result, square) if remaining & 1 else result
+            square, remaining = builder.fmul(square, square), remaining >> 1
+        return builder.fdiv(base.type(1.0), result) if known < 0 else result
+    small = builder.icmp_unsigned("<", exponent, exponent.type(SMALL_POWER))
+    with builder.if_else(small) as (then, otherwise):
+        with then:
+            product, square = base.type(1.0), base
+            for bit in range(SMALL_POWER.bit_length() - 1):
+                wanted = builder.trunc(builder.lshr(exponent, exponent.type(bit)), ir.IntType(1))
+                product = builder.select(wanted, builder.fmul(product, square), product)
+                square = builder.fmul(square, square)
+            product_block = builder.block
+        with otherwise:
+            general = _call_libm(builder, "pow", [base, builder.sitofp(exponent, base.type)])
+            general_block = builder.block
+    result = builder.phi(base.type)
+    result.add_incoming(product, product_block)
+    result.add_incoming(general, general_block)
+    return result
+
+
+SMALL_POWER = 16  # beyond this, the rounding errors of repeated squaring add up

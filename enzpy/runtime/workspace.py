@@ -1,0 +1,113 @@
+"""Memory that outlives a call: tapes and temporary arrays, each in a numbered slot.
+
+A call checks out a workspace and returns it, so a second call allocates nothing. Compiled code
+gets the address of a table of int64: a header, then one row for each slot.
+"""
+
+import ctypes
+import os
+from typing import Any
+
+import numpy as np
+
+ROW = 4
+# The header: the id of the module's globals, bytes allowed, bytes held, and 1 / 2**SLACK to spare.
+NAMESPACE, LIMIT, HELD, SLACK = range(4)
+POINTER, CAPACITY, USED = range(3)  # a slot's row
+SHADOW_SLOT = 0  # holds the address of each heap buffer's shadow, or 0
+OUT_OF_MEMORY = (
+    "enzpy cannot allocate the tape or a temporary array that this call needs; "
+    "differentiate fewer steps or smaller arrays at a time"
+)
+
+_free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
+
+
+def memory_limit() -> int:
+    """The machine's memory, or its container's. Asking for more is certain to end badly."""
+    try:
+        limit = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    except (AttributeError, ValueError, OSError):
+        return 2**47
+    for path in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        try:
+            with open(path) as file:
+                limit = min(limit, int(file.read()))
+        except (OSError, ValueError):
+            continue
+    return limit
+
+
+MEMORY_LIMIT = memory_limit()
+
+
+class CompiledWorkspace:
+    def __init__(self, slots: int, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace  # the table holds its address
+        self._table = np.zeros((slots + 1, ROW), np.int64)
+        self._table[0, [NAMESPACE, LIMIT, SLACK]] = id(namespace), MEMORY_LIMIT, 1
+        self._used = self._table[1:, USED]
+        self.handle = self._table.ctypes.data
+
+    def mark(self) -> Any:
+        return self._used.copy()
+
+    def rewind(self, mark: Any = 0) -> None:
+        """Put each tape's top back at `mark`. Popping leaves the contents as they were."""
+        self._used[:] = mark
+
+    def grow_exactly(self) -> None:
+        """Leave no room to spare, so that a slot's capacity is the most that it has held."""
+        self._table[0, SLACK] = 63
+
+    def capacity(self, slot: int) -> int:
+        return int(self._table[1 + slot, CAPACITY])
+
+    def drop_shadows(self, free: Any = _free) -> None:
+        """Free the shadows that an interrupted reverse sweep left."""
+        table, _, used, _ = self._table[1 + SHADOW_SLOT].tolist()
+        for place in range(table, table + used, 8):
+            cell = ctypes.c_void_p.from_address(place)
+            free(cell.value)
+            cell.value = None
+
+    def __del__(self, free: Any = _free) -> None:  # globals may be gone when Python exits
+        for pointer in self._table[1:, 0].tolist():
+            free(pointer)
+
+
+class Workspace:
+    """The same service for code that runs uncompiled."""
+
+    def __init__(self, slots: int = 0, namespace: Any = None) -> None:
+        self.handle = self
+        self.arrays: dict[int, np.ndarray] = {}
+        self.tapes: dict[int, list[Any]] = {}
+        self.tops: dict[int, int] = {}
+        self.shadows: dict[int, np.ndarray] = {}
+
+    def mark(self) -> Any:
+        return dict(self.tops)
+
+    def rewind(self, mark: Any = ()) -> None:
+        self.tops = dict(mark)
+
+    def grow_exactly(self) -> None:
+        """It always does."""
+
+    def capacity(self, slot: int) -> int:
+        items = self.tapes.get(slot) or [self.arrays.get(slot, ())]
+        return sum(np.asarray(item).nbytes for item in items)
+
+    def drop_shadows(self) -> None:
+        self.shadows.clear()
+
+    def push(self, slot: int, item: Any) -> int:
+        top = self.tops.get(slot, 0)
+        self.tapes.setdefault(slot, [])[top:] = [item]
+        self.tops[slot] = top + 1
+        return top
+
+    def pop(self, slot: int) -> Any:
+        self.tops[slot] -= 1
+        return self.tapes[slot][self.tops[slot]]

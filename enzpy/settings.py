@@ -1,0 +1,36 @@
+"""Switches for debugging the compiler and the code that it writes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    optimize: bool = True
+    jit: bool = True
+    verify: bool = False
+
+
+current = Settings(jit=os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0"))
+
+
+@contextmanager
+def override(
+    *, optimize: bool | None = None, jit: bool | None = None, verify: bool | None = None
+) -> Iterator[None]:
+    """Change the settings of the whole process for the length of a `with` block.
+
+    `optimize=False` skips the optimiser, `jit=False` runs generated code as plain Python, where
+    `pdb` can step through it, and `verify=True` checks the IR after every pass.
+    """
+    global current
+    before = current
+    asked = (optimize, jit, verify)
+    current = Settings(
+        *(old if new is None else new for old, new in zip(before, asked, strict=True))
+    )
+    try:
+        yield
+    finally:
+        current = before
