@@ -1,0 +1,5 @@
+"""The `enzpy` command."""
+
+from enzpy.cli.command import main
+
+__all__ = ["main"]

@@ -1,0 +1,125 @@
+"""Reads the command line, runs a subcommand, and turns errors into an exit status."""
+
+import argparse
+import importlib.metadata
+import os
+import sys
+from collections.abc import Sequence
+
+from enzpy.backend import cache
+from enzpy.cli import dump, output
+from enzpy.cli.errors import CommandError
+from enzpy.errors import EnzpyError
+
+_SPELLING = """\
+Each ARG is [NAME=][ACTIVITY:]TYPE, or [NAME=]ACTIVITY if the type can be inferred.
+
+  activity  const, active, dup, noneed, mixed
+            (by default float arrays are dup, float scalars active, and the rest const)
+  scalar    float, int, bool, f64, f32, i8 ... i64, u8 ... u64
+  array     f64[:], f32[:,:], f64[:,:,F], i64[:,any]
+  other     (f64,int), None, 'text', the name of a function in the module
+
+example:
+  enzpy dump heat.py:loss 'u=dup:f64[:,:]' dt=const:float steps=int
+"""
+
+
+def _version() -> str:
+    try:
+        return importlib.metadata.version("enzpy")
+    except importlib.metadata.PackageNotFoundError:
+        return "(not installed)"
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="enzpy", description="Show the derivatives that enzpy writes, and manage its cache."
+    )
+    parser.add_argument("--version", action="version", version=f"enzpy {_version()}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    add = commands.add_parser(
+        "dump",
+        help="print the module that differentiates a function",
+        description="Print the module that differentiates a function.",
+        epilog=_SPELLING,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    ).add_argument
+    add("target", metavar="TARGET", help="file.py:function or module:function")
+    add("arguments", metavar="ARG", nargs="*", default=[], help="an argument's activity and type")
+    add("--mode", default="reverse", help=f"{', '.join(dump.MODES)} (default: reverse)")
+    add(
+        "--return",
+        dest="returns",
+        default="active",
+        metavar="ACTIVITY",
+        help="the result's activity: active (default), const or dup",
+    )
+    add("--no-optimize", dest="optimize", action="store_false", help="skip the optimiser")
+    add(
+        "--ir",
+        nargs="?",
+        const="final",
+        metavar="STAGE",
+        help="print the IR at a stage: lowered, optimized, differentiated or final (default)",
+    )
+    add("-o", "--output", metavar="FILE", help="write to FILE, in UTF-8")
+    add(
+        "--color",
+        choices=["auto", "always", "never"],
+        default="auto",
+        help="auto (default) colours a terminal, unless NO_COLOR is set",
+    )
+
+    commands.add_parser("cache", help="describe or empty the disk cache").add_argument(
+        "action", choices=["info", "clear"]
+    )
+    return parser
+
+
+def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _parser()
+    # argparse leaves over any ARG that follows an option.
+    options, rest = parser.parse_known_args(argv)
+    if unknown := [word for word in rest if options.command != "dump" or word.startswith("-")]:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    if rest:
+        options.arguments = [*options.arguments, *rest]
+    return options
+
+
+def _cache(action: str) -> str:
+    try:
+        folder = cache.directory()
+        if action == "clear":
+            count = cache.clear()
+            return f"removed {count} {'entry' if count == 1 else 'entries'} from {folder}\n"
+    except (OSError, RuntimeError) as error:  # the latter when there is no home folder
+        raise CommandError(f"cannot reach the cache: {error}") from None
+    sizes = [size for _, size, _ in cache.entries()]
+    return (
+        f"folder:  {folder}\n"
+        f"entries: {len(sizes)}\n"
+        f"size:    {sum(sizes) / 1e6:.2f} MB of at most {cache.size_limit() / 1e6:g} MB\n"
+    )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    options = _parse(argv)
+    try:
+        if options.command == "dump":
+            dump.run(options)
+        else:
+            output.write(_cache(options.action))
+    except EnzpyError as error:
+        print(f"enzpy: {error}", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        # Python flushes stdout again at exit, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return 0

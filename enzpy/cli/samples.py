@@ -1,0 +1,31 @@
+"""Values that stand for a type: the compiler looks at an argument's kind, never at its contents."""
+
+from typing import Any
+
+import numpy as np
+
+from enzpy import kinds
+from enzpy.annotations import Active, Annotation, Const, Duplicated, MixedDuplicated, Shadowed
+from enzpy.shadows import make_zero
+
+MAX_RANK = 32
+
+
+def array(dtype: Any, rank: int, layout: str = "C") -> np.ndarray:
+    # Two axes of length 2 are enough to tell the layouts apart.
+    shape = ((2, 2) + (1,) * rank)[:rank]
+    if layout == "A" and rank:
+        return np.ones((4, *shape[1:]), dtype)[::2]
+    return np.ones(shape, dtype, order="F" if layout == "F" else "C")
+
+
+def annotated(value: Any, activity: type[Annotation] | None) -> Annotation:
+    cls = activity or _usual_activity(value)
+    return cls(value, make_zero(value)) if issubclass(cls, Shadowed) else cls(value)
+
+
+def _usual_activity(value: Any) -> type[Annotation]:
+    floats = {type(leaf) for leaf in kinds.leaves(kinds.kind_of(value)) if kinds.is_float(leaf)}
+    if kinds.ArrayKind in floats:
+        return MixedDuplicated if kinds.ScalarKind in floats else Duplicated
+    return Active if floats else Const

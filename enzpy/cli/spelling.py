@@ -1,0 +1,103 @@
+"""Reads `[NAME=][ACTIVITY:]TYPE`. A type is parsed as a Python expression, but never evaluated."""
+
+import ast
+import contextlib
+import re
+import unicodedata
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from enzpy import annotations, kinds
+from enzpy.cli import samples
+from enzpy.cli.errors import CommandError
+from enzpy.kinds import Absent
+
+ACTIVITIES: dict[str, type[annotations.Annotation]] = {
+    "const": annotations.Const,
+    "active": annotations.Active,
+    "dup": annotations.Duplicated,
+    "noneed": annotations.DuplicatedNoNeed,
+    "mixed": annotations.MixedDuplicated,
+}
+_ALL_ACTIVITIES = ACTIVITIES | {cls.__name__.lower(): cls for cls in ACTIVITIES.values()}
+_SCALARS: dict[str, Any] = {
+    **{name: dtype.type for dtype, name in kinds.DTYPES.items()},
+    **{f"{d.kind}{8 * d.itemsize}": d.type for d in kinds.DTYPES if d.kind != "b"},
+    **{cls.__name__: cls for cls in kinds.PYTHON_SCALARS},
+}
+_LAYOUTS = {"C": "C", "F": "F", "any": "A"}
+_PARTS = re.compile(r"(?:([^=:'\"(\[]+)=)?\s*(?:(\w+)\s*:)?(.*)", re.DOTALL)
+_TYPES = "write a type such as float, int, bool, f32, f64[:,:], (f64,int), None or 'text'"
+
+
+class Given(NamedTuple):
+    """One argument on the command line. `sample` is `Absent` if the type is left to inference."""
+
+    name: str | None = None
+    activity: type[annotations.Annotation] | None = None
+    sample: Any = Absent
+
+
+def identifier(word: str) -> str:
+    """A name as Python's parser would store it."""
+    return unicodedata.normalize("NFKC", _decoded(word))
+
+
+def _decoded(word: str) -> str:
+    # In an ASCII locale, UTF-8 on the command line arrives as surrogates.
+    return word.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def parse(word: str, module: ModuleType) -> Given:
+    parts = _PARTS.fullmatch(_decoded(word))
+    assert parts is not None
+    name, activity, text = parts[1] and identifier(parts[1].strip()), parts[2], parts[3].strip()
+    if activity is None and text.lower() in _ALL_ACTIVITIES:
+        return Given(name, _ALL_ACTIVITIES[text.lower()])
+    try:
+        if activity and activity.lower() not in _ALL_ACTIVITIES:
+            raise CommandError(f"`{activity}` is not an activity; use {', '.join(ACTIVITIES)}")
+        sample = _sample(_expression(text), module)
+    except CommandError as error:
+        raise CommandError(f"cannot read the argument `{word}`: {error}") from None
+    return Given(name, _ALL_ACTIVITIES[activity.lower()] if activity else None, sample)
+
+
+def _expression(text: str) -> ast.expr:
+    try:
+        return ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise CommandError(_TYPES) from None
+
+
+def _sample(node: ast.expr, module: ModuleType) -> Any:
+    match node:
+        case ast.Name(name) if name in _SCALARS:
+            return _SCALARS[name](1)
+        case ast.Name(name) if callable(vars(module).get(name)):
+            return vars(module)[name]
+        case ast.Subscript(ast.Name(name), index) if name in _SCALARS:
+            return _array(_SCALARS[name], index.elts if isinstance(index, ast.Tuple) else [index])
+        case ast.Tuple(items):
+            return tuple(_sample(item, module) for item in items)
+        case ast.List(items):
+            return [_sample(item, module) for item in items]
+        case ast.Name(name) | ast.Subscript(ast.Name(name)):
+            raise CommandError(f"`{name}` is not a type; {_TYPES}")
+    with contextlib.suppress(ValueError, TypeError):
+        value = ast.literal_eval(node)
+        if value is None or isinstance(value, str | int | float):
+            return value
+    raise CommandError(_TYPES)
+
+
+def _array(dtype: Any, axes: list[ast.expr]) -> Any:
+    words = [ast.unparse(axis) for axis in axes]
+    layout = _LAYOUTS[words.pop()] if words and words[-1] in _LAYOUTS else "C"
+    if any(word != ":" for word in words):
+        raise CommandError(
+            "an array has one `:` for each axis, then C, F or any if you like, as in f64[:,:,F]"
+        )
+    if len(words) > samples.MAX_RANK:
+        raise CommandError(f"an array has at most {samples.MAX_RANK} axes")
+    return samples.array(dtype, len(words), layout)
