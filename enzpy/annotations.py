@@ -92,9 +92,7 @@ ReverseSplitWithPrimal = Mode("ReverseSplitWithPrimal", with_primal=True, split=
 def ReverseSplitModified(mode: Mode, flags: Iterable[bool]) -> Mode:
     """`mode`, with one flag per argument: False promises no overwriting between the passes."""
     if not isinstance(mode, Mode) or not mode.split:
-        raise ArgumentError(
-            f"ReverseSplitModified takes ReverseSplitWithPrimal or ReverseSplitNoPrimal, not {mode!r}"
-        )
+        raise ArgumentError(f"ReverseSplitModified takes a split mode, not {mode!r}")
     return replace(mode, modified=tuple(bool(flag) for flag in flags))
 
 

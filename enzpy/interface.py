@@ -15,6 +15,7 @@ class Role(NamedTuple):
     active: bool
     kept: bool = True  # the caller needs its final contents
     overwritten: bool = True  # in split mode, the caller may change it between the passes
+    seeded: bool = False  # its shadow may hold a cotangent of its final contents
 
 
 class Request(NamedTuple):

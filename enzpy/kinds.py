@@ -18,7 +18,7 @@ from enzpy.overlap import is_writable
 
 DTYPES = {
     np.dtype(name): name
-    for name in ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float32", "float64"]
+    for name in "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64".split()
 }
 PYTHON_SCALARS = {bool: "bool", int: "int64", float: "float64"}
 LONGEST_SEQUENCE = 1000

@@ -14,16 +14,20 @@ from enzpy.ir.nodes import Function
 from enzpy.ir.printer import show
 from enzpy.ir.verifier import verify
 from enzpy.optimize.accumulates import find_accumulates
+from enzpy.optimize.boundaries import split_boundaries
 from enzpy.optimize.checks import hoist_checks, remove_proved_checks
 from enzpy.optimize.copies import propagate_copies
 from enzpy.optimize.dead_code import remove_dead_code
 from enzpy.optimize.direction import run_upwards
+from enzpy.optimize.fission import split_serial_parts
 from enzpy.optimize.gather import gather_stencils
 from enzpy.optimize.induction import replace_inductions
 from enzpy.optimize.invariants import hoist_invariants
 from enzpy.optimize.registers import promote_accumulators
+from enzpy.optimize.simd import mark_simd
 from enzpy.optimize.simplify import simplify
 from enzpy.optimize.small_arrays import scalarise_small_arrays
+from enzpy.optimize.sparse_adjoints import skip_zero_adjoints
 from enzpy.optimize.unroll import unroll
 from enzpy.settings import Settings
 
@@ -49,6 +53,7 @@ BEFORE: list[Pass] = [
 # The reverse sweep still mirrors the forward one here, so the structure must stay as it is.
 BETWEEN: list[Pass] = [
     propagate_copies,
+    replace_inductions,
     hoist_invariants,
     partial(simplify, memory=False, structure=False),
 ]
@@ -57,9 +62,15 @@ AFTER: list[Pass] = [
     simplify,
     remove_dead_code,
     run_upwards,
+    split_boundaries,
+    *_TIDY,
     promote_accumulators,
     gather_stencils,
+    skip_zero_adjoints,
     *_TIDY,
+    split_serial_parts,
+    *_TIDY,
+    mark_simd,
 ]
 STAGES = ("lowered", "optimized", "differentiated", "final")
 
@@ -77,7 +88,7 @@ def stages(trace: Trace, request: Request, overlaps: Overlaps, settings: Setting
                 verify(function, after=repr(step))
 
     function.overlaps = tuple(tuple(function.params[i] for i in group) for group in overlaps)
-    function.kept -= {param for param, role in roles.items() if not role.kept}
+    function.kept -= {param for param, role in roles.items() if not role.kept and not role.seeded}
     run([])
     yield "lowered"
     run(BEFORE)
@@ -85,6 +96,7 @@ def stages(trace: Trace, request: Request, overlaps: Overlaps, settings: Setting
     place_allocations(function)
     active = [param for param, given in described if given.active]
     partials = add_reverse_sweep(function, active, trace.outputs, request.with_primal)
+    function.kept -= {param for param, role in roles.items() if not role.kept}
     run(BETWEEN, well_scoped=False)
     at_risk = {param for param, _ in described if param not in roles or roles[param].overwritten}
     plan_tape(function, partials, at_risk if request.split else None, settings.optimize)

@@ -320,3 +320,15 @@ def test_file_and_function_names_stay_data(load, text):
     with pytest.raises(IndexError):
         enzpy.grad(f)(x, 3)
     assert "run" in standalone(f, Duplicated(x, np.zeros(1)), 0)
+
+
+def test_private_names_in_a_class_are_refused(load):
+    f = load(
+        "__k, _C__k = 5.0, 1.0\n"
+        "class C:\n"
+        "    @staticmethod\n"
+        "    def f(x):\n"
+        "        return __k * x\n"
+    ).C.f
+    with pytest.raises(enzpy.UnsupportedError, match="private name `__k`"):
+        enzpy.grad(f)(2.0)

@@ -65,8 +65,10 @@ class Dependence:
         if later is not None:
             firsts.append({later.counter: 1})
             seconds.append({later.counter: 1})
-            pair = second(seconds[-1]), firsts[-1]
-            system.append(at_least(*pair[:: -1 if later.descending else 1], margin=1))
+            first, then = firsts[-1], second(seconds[-1])
+            system.append(
+                at_least(first, then, 1) if later.descending else at_least(then, first, 1)
+            )
         if infeasible(system):
             return False
         system += self._facts(a, firsts)
@@ -81,7 +83,7 @@ class Dependence:
         return all(forward_twin(loop) in loops for loop in self.nesting.loops_of(value))
 
     def may_run_after(self, first: Op, second: Op, fixed: int) -> bool:
-        """Whether `second` may later touch `first`'s cell, while `fixed` outer loops stand still."""
+        """Whether `second` may later touch `first`'s cell while `fixed` outer loops stand still."""
         pairs = zip(self.loops(first), self.loops(second), strict=False)
         common = tuple(a for a, b in pairs if a is b)
         if self.nesting.order[second] > self.nesting.order[first] and self.may_collide(
@@ -93,8 +95,10 @@ class Dependence:
             self.may_collide(first, second, common[:level], common[level]) for level in levels
         )
 
-    def is_independent(self, loop: Loop, ignoring: frozenset[Op] = frozenset()) -> bool:
-        """Whether memory lets the iterations run in any order."""
+    def is_independent(
+        self, loop: Loop, ignoring: frozenset[Op] = frozenset(), at_once: bool = False
+    ) -> bool:
+        """Whether memory lets the iterations run in any order, or even `at_once`."""
         inside = list(walk(loop.body.ops))
         private = {op.result for op in inside if op.code == "alloc"}
         accesses = {
@@ -111,7 +115,8 @@ class Dependence:
         pairs = [
             (a, b)
             for a, b in combinations_with_replacement(accesses.values(), 2)
-            if not commute(a, b) and self.aliases.may_alias(a.args[0], b.args[0])
+            if not (a.code == b.code == "load" if at_once else commute(a, b))
+            and self.aliases.may_alias(a.args[0], b.args[0])
         ]
         outer, twin = self.loops(loop), forward_twin(loop)
         return len(pairs) <= _MOST_PAIRS and not any(

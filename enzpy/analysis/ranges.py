@@ -106,7 +106,7 @@ class Ranges:
             return [x, at_least(y, x, 1)]
         if code == "eq":
             return [at_least(x, y), at_least(y, x)]
-        return [at_least(*((x, y) if code[0] == "g" else (y, x)), margin=code[1] == "t")]
+        return [at_least(x, y, code == "gt") if code[0] == "g" else at_least(y, x, code == "lt")]
 
     def holds(self, condition: Value, facts: Facts | None) -> bool:
         op = condition.op
@@ -121,10 +121,11 @@ class Ranges:
         if op.code not in (*_NEGATED, "within") or op.args[0].type != INT:
             return False
         if op.code == "ne":
-            return any(
-                self.proves(*self._constraints(code, *op.args), facts) for code in ("gt", "lt")
-            )
-        return all(self.proves(goal, facts) for goal in self._constraints(op.code, *op.args))
+            return any(self._compares(code, op, facts) for code in ("gt", "lt"))
+        return self._compares(op.code, op, facts)
+
+    def _compares(self, code: str, op: Op, facts: Facts | None) -> bool:
+        return all(self.proves(goal, facts) for goal in self._constraints(code, *op.args))
 
     def _assume(self, condition: Value, truth: bool, facts: Facts | None) -> Facts | None:
         op = condition.op
@@ -138,9 +139,7 @@ class Ranges:
         if code not in (*_NEGATED, "within") or op.args[0].type != INT:
             return facts
         if code == "ne":  # useful at the end of a range, as in `if i != 0`
-            ends = (
-                end for end in "gl" if self.proves(*self._constraints(f"{end}e", *op.args), facts)
-            )
+            ends = (end for end in "gl" if self._compares(f"{end}e", op, facts))
             if (end := next(ends, None)) is None:
                 return facts
             code = f"{end}t"
@@ -178,12 +177,11 @@ class Ranges:
 
     def _define(self, op: Op, facts: Facts | None) -> None:
         result, code = op.result, op.code
-        if code in ("dim", "cast"):
-            source = op.args[0].type
-            if code == "dim" or (source.kind in "biu" and source.size < 8):  # type: ignore[union-attr]
-                self._bits[result] = _LENGTH_BITS if code == "dim" else 8 * source.size  # type: ignore[union-attr]
-                self._bounds[result] = [{result: 1}] if code == "dim" or source.kind != "i" else []  # type: ignore[union-attr]
-            return
+        if code == "dim":
+            self._bits[result], self._bounds[result] = _LENGTH_BITS, [{result: 1}]
+        elif code == "cast" and (source := op.args[0].scalar_type).size < 8 and not source.is_float:
+            self._bits[result] = 8 * source.size
+            self._bounds[result] = [] if source.kind == "i" else [{result: 1}]
         if code not in (
             "add",
             "sub",
@@ -241,10 +239,13 @@ class Ranges:
                 rest = combine(forms[0], itself, -divisor)
                 bounds = [rest, at_least({None: divisor}, rest, 1)]
         else:
-            order = 1 if op.code == "max" else -1
-            bounds = [at_least(*(itself, form)[::order]) for form in forms]
+
+            def beats(a: Linear, b: Linear) -> Linear:
+                return at_least(a, b) if op.code == "max" else at_least(b, a)
+
+            bounds = [beats(itself, form) for form in forms]
             for number, form in enumerate(forms if len(forms) <= 3 else ()):
-                if all(self.proves(at_least(*(form, other)[::order]), facts) for other in forms):
+                if all(self.proves(beats(form, other), facts) for other in forms):
                     chosen = number
                     break
             if (

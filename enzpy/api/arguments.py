@@ -27,10 +27,13 @@ CLASSES = (Const, Active, Duplicated, DuplicatedNoNeed, MixedDuplicated)
 
 
 def role_of(cls: type, overwritten: bool = True) -> Role:
-    return Role(cls in CLASSES and cls is not Const, cls is not DuplicatedNoNeed, overwritten)
+    active = cls in CLASSES and cls is not Const
+    return Role(active, cls is not DuplicatedNoNeed, overwritten, seeded=active)
 
 
-def name_of(f: Any, position: int) -> str:
+def name_of(f: Any, position: int, keyword: str = "") -> str:
+    if keyword:
+        return f"`{keyword}`"
     code = code_of(f)
     return (
         f"`{code.co_varnames[position]}`" if position < code.co_argcount else f"argument {position}"
@@ -54,10 +57,10 @@ def require_floats(f: Any, position: int, value: Any) -> None:
         )
 
 
-def check_annotations(f: Any, args: Sequence[Any]) -> None:
+def check_annotations(f: Any, args: Sequence[Any], keywords: Sequence[str] = ()) -> None:
     """What depends only on the kinds of the arguments."""
     for position, arg in enumerate(args):
-        name = name_of(f, position)
+        name = name_of(f, position, [*[""] * (len(args) - len(keywords)), *keywords][position])
         if isinstance(arg, type) and issubclass(arg, Annotation):
             raise ArgumentError(f"{name} is the class {arg.__name__}; wrap a value in it")
         if not isinstance(arg, Annotation):

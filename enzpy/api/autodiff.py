@@ -6,13 +6,22 @@ from typing import Any
 
 from enzpy import settings
 from enzpy.annotations import Active, Annotation, Const, Duplicated, DuplicatedNoNeed, Mode
-from enzpy.api import arguments, memory, results
-from enzpy.api.dispatch import Site, code_of
+from enzpy.api import arguments, launcher, memory, results
+from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request
 
-# Sites by what a call shows at a glance. Each holds specializations whose annotations are checked.
-_CHECKED: dict[tuple[Any, ...], tuple[Site, list[Any]]] = {}
+
+class _CallForm:
+    """The calls that have one mode, one function and the same annotation classes."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.checked: set[Specialization] = set()  # those whose kinds suit the annotations
+        self.launch: launcher.Launcher | None = None
+
+
+_FORMS: dict[tuple[Any, ...], _CallForm] = {}
 
 
 def require_mode(mode: Any, split: bool | None) -> None:
@@ -67,37 +76,44 @@ def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...
     """
     if type(f) is Const:
         f = f.val
-    returns, args = split_return(args)
+    returns, annotated = split_return(args)
     code = f.__code__ if type(f) is FunctionType else code_of(f)
     key = (
         mode if type(mode) is Mode else None,
         id(code),
         settings.current,
         returns,
-        *map(type, args),
+        *map(type, annotated),
     )
-    if key not in _CHECKED:
+    form = _FORMS.get(key)
+    if form is None:
         require_mode(mode, split=False)
-        _CHECKED[key] = Site.of(f, request_for(mode, returns, list(map(type, args)))), []
-    site, checked = _CHECKED[key]
+        request = request_for(mode, returns, list(map(type, annotated)))
+        form = _FORMS.setdefault(key, _CallForm(Site.of(f, request)))
+    if seed is None and (launch := form.launch) and (outcome := launch(f, annotated)):
+        return outcome
+    return _general(form, f, annotated, seed)
+
+
+def _general(form: _CallForm, f: Any, args: Sequence[Any], seed: Any) -> tuple[Any, ...]:
     values = arguments.values_of(args)
-    found = site.lookup(f, values)
-    if found is None or found[0] not in checked:
+    found = form.site.lookup(f, values)
+    if found is None or found[0] not in form.checked:
         arguments.check_annotations(f, args)
-        found = site.resolve(f, values)
-        checked.append(found[0])
-    specialization, inputs = found
-    seeds = results.flatten_seed(specialization.interface, site.request.seeded, seed)
-    given = memory.CallersShadows(
-        specialization, inputs, arguments.shadows_of(f, specialization, args)
-    )
-    executable = specialization.executable(given.overlaps, f, values)
+        found = form.site.resolve(f, values)
+        form.checked.add(found[0])
+    code, inputs = found
+    seeds = results.flatten_seed(code.interface, code.request.seeded, seed)
+    given = memory.CallersShadows(code, inputs, arguments.shadows_of(f, code, args))
+    executable = code.executable(given.overlaps, f, values)
+    if seed is None:
+        form.launch = launcher.for_autodiff(code, f, args, values)
     shadows = memory.complete(
-        specialization, executable.generated.shadowed, inputs, given.overlaps, given.shadows
+        code, executable.generated.shadowed, inputs, given.overlaps, given.shadows
     )
     flat = iter(executable.run(*inputs, *shadows, *seeds))
     given.finish()
-    if not mode.with_primal:
+    if not code.request.with_primal:
         return (arguments.deliver(args, flat),)
-    value = results.rebuild_result(specialization.interface.result, flat)
+    value = results.rebuild_result(code.interface.result, flat)
     return arguments.deliver(args, flat), value

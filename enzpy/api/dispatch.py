@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -28,7 +29,8 @@ def with_deep_stack(task: Callable[[], T]) -> T:
 
     def run() -> None:
         with _COMPILING:
-            limit = sys.getrecursionlimit()
+            limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+            gc.disable()  # compiling makes many objects and little garbage
             sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
             try:
                 outcome.extend([task(), None])
@@ -36,6 +38,8 @@ def with_deep_stack(task: Callable[[], T]) -> T:
                 outcome.extend([None, error])
             finally:
                 sys.setrecursionlimit(limit)
+                if collecting:
+                    gc.enable()
 
     with _STARTING:
         usual = threading.stack_size(_STACK_BYTES)
@@ -145,12 +149,14 @@ class Site:
     def resolve(self, f: Any, args: Sequence[Any]) -> tuple[Specialization, list[Any]]:
         """The specialization for this call, and the call's inputs."""
         while (found := self.lookup(f, args)) is None:
-            with_deep_stack(lambda: self.lookup(f, args) or self._specialize(f, args))
+            with_deep_stack(lambda: self._specialize(f, args))
         return found
 
     def _specialize(self, f: Any, args: Sequence[Any]) -> None:
         from enzpy.backend import cache
 
+        if self.lookup(f, args):  # another thread was first
+            return
         key = repr((self.request, kinds.kind_of(f), list(map(kinds.kind_of, args))))
         stored = (cache.load(key) if self.settings.jit else None) or []
         interface, trace = (

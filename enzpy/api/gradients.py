@@ -207,7 +207,7 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
             raise ArgumentError(
                 f"argnums is {argnums!r}, but there are {len(args)} positional arguments"
             )
-        places = [number % len(args) for number in asked]
+        places = tuple(number % len(args) for number in asked)
         values = (*args, *keywords.values())
         active = [place in places for place in range(len(values))]
         request = request_for_copies(
@@ -217,12 +217,9 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
             seeded="first" if has_aux else "all",
         )
         derivs, value = _differentiate(f, values, request)
-        if form == (len(values),):
-            quick[:] = (
-                launcher.for_gradient(f, values, request, places, single),
-                settings.current,
-                len(values),
-            )
+        if form == (len(values),) and (known := Site.of(f, request).lookup(f, values)):
+            launch = launcher.for_gradient(known[0], f, values, places, single)
+            quick[:] = launch, settings.current, len(values)
         found = derivs[places[0]] if single else tuple(derivs[place] for place in places)
         return (value, found) if with_value else found
 

@@ -29,7 +29,7 @@ def show(
     require_mode(mode, split=None)
     code_of(f)
     returns, args = split_return(args)
-    arguments.check_annotations(f, args)
+    arguments.check_annotations(f, args, keywords)
     request = request_for(mode, returns, list(map(type, args)))._replace(keywords=keywords)
     values = arguments.values_of(args)
 

@@ -1,76 +1,139 @@
-"""The shortest path for `grad(f)(x)`: guards, zeroed shadows and the call, in one function."""
+"""The shortest paths for repeated calls: guards, shadows and the call, in one generated function.
+
+A launcher takes `f` and its arguments. It returns None, having done nothing, for any call that is
+not plain; the general path then makes that call, or explains what is wrong with it.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from enzpy.api.dispatch import Site, Specialization
+from enzpy.annotations import Annotation, MixedDuplicated
+from enzpy.api.dispatch import Specialization
 from enzpy.api.guards import GuardWriter
 from enzpy.api.results import scalar_class
-from enzpy.interface import Request
+from enzpy.interface import Constant
 from enzpy.kinds import ArrayKind, ScalarKind
+from enzpy.overlap import overlap_groups
 
 Launcher = Callable[[Any, Sequence[Any]], Any]
+# NumPy's flags that a shadow must have: writable, aligned, and in its primal's order.
+_SHADOW_FLAGS = {"C": 0x501, "F": 0x502, "A": 0x400}
+
+
+def _is_plain(code: Specialization) -> bool:
+    return (
+        () in code.executables
+        and isinstance(code.interface.result, ScalarKind | Constant)
+        and all(len(given.path) == 1 for given in code.inputs if given.active)
+    )
+
+
+class _Writer:
+    def __init__(self, code: Specialization, f: Any, values: Sequence[Any]) -> None:
+        self.code, self.executable = code, code.executables[()]
+        self.guards = GuardWriter(code.interface, f, values)
+        self.constant, self.lines = self.guards.constant, self.guards.lines
+        self.inputs = self.guards.inputs
+
+    def kind(self, number: int) -> ArrayKind:
+        kind = self.code.inputs[number].kind
+        assert isinstance(kind, ArrayKind)
+        return kind
+
+    def require_apart(self, arrays: list[str]) -> None:
+        self.lines.append(f"if {self.constant(overlap_groups)}([{', '.join(arrays)}]): return None")
+
+    def zero_shadows(self, numbers: list[int]) -> None:
+        for number in numbers:
+            kind = self.kind(number)
+            options = self.constant(np.dtype(kind.dtype)) + ", 'F'" * (kind.layout == "F")
+            shape = f"{self.inputs[number]}.shape"
+            self.lines.append(f"d{number} = {self.constant(np.zeros)}({shape}, {options})")
+
+    def call(self) -> tuple[str, dict[int | None, str]]:
+        """Expressions for the value, and for each active scalar argument's derivative."""
+        code, executable, constant = self.code, self.executable, self.constant
+        result, value, seeds = code.interface.result, "flat[0]", []
+        if isinstance(result, ScalarKind):
+            value = f"{constant(scalar_class(result))}(flat[0])"
+            if result.dtype.startswith("float") and code.request.seeded != "none":
+                seeds = [constant(np.dtype(result.dtype).type(1))]
+        elif isinstance(result, Constant):
+            value = constant(result.value)
+        shadows = [f"d{number}" for number in executable.generated.shadowed]
+        passed = ", ".join(["workspace.handle", *self.inputs, *shadows, *seeds])
+        self.lines += [
+            f"workspace = {constant(executable.check_out)}()",
+            f"flat = {constant(executable.entries[0])}({passed})",
+            f"{constant(executable.check_in)}(workspace)",
+        ]
+        scalars = [(i.argument, i.kind) for i in code.inputs if i.active and not i.is_array]
+        first = code.request.with_primal and isinstance(result, ScalarKind)
+        return value, {
+            argument: f"{constant(scalar_class(kind))}(flat[{place}])"
+            for place, (argument, kind) in enumerate(scalars, start=first)
+            if isinstance(kind, ScalarKind)
+        }
 
 
 def for_gradient(
-    f: Any, args: Sequence[Any], request: Request, places: list[int], single: bool
+    code: Specialization, f: Any, args: Sequence[Any], places: tuple[int, ...], single: bool
 ) -> Launcher | None:
-    """None if the call needs the general path. The launcher returns None for another kind of call."""
-    found = Site.of(f, request).lookup(f, args)
-    if found is None:
-        return None
-    code, key = found[0], (tuple(places), single)
-    if key not in code.launchers:
-        code.launchers[key] = _write(code, f, args, places, single)
-    return code.launchers[key]
+    """A launcher for `grad` or `value_and_grad`."""
+    if (places, single) not in code.launchers and _is_plain(code):
+        writer = _Writer(code, f, args)
+        if code.written:
+            writer.require_apart([writer.inputs[number] for number in code.arrays])
+        writer.zero_shadows(list(writer.executable.generated.shadowed))
+        for number in code.written:
+            if code.inputs[number].argument is not None:
+                if writer.kind(number).layout == "A" or not writer.kind(number).writable:
+                    return None
+                writer.inputs[number] += ".copy('K')"
+        value, derivatives = writer.call()
+        derivatives |= {code.inputs[number].argument: f"d{number}" for number in code.active_arrays}
+        gradient = derivatives[places[0]] if single else _tuple([derivatives[p] for p in places])
+        ending = f"return {value}, {gradient}" if code.request.with_primal else f"return {gradient}"
+        code.launchers[places, single] = writer.guards.function([ending])
+    return code.launchers.get((places, single))
 
 
-def _write(
-    code: Specialization, f: Any, args: Sequence[Any], places: list[int], single: bool
+def for_autodiff(
+    code: Specialization, f: Any, args: Sequence[Any], values: Sequence[Any]
 ) -> Launcher | None:
-    result, active = code.interface.result, [given for given in code.inputs if given.active]
-    if (
-        code.written
-        or not isinstance(result, ScalarKind)
-        or any(len(given.path) > 1 for given in active)
-    ):
-        return None
-    executable, writer = code.executables[()], GuardWriter(code.interface, f, args)
-    constant, lines = writer.constant, []
-    derivatives: dict[int | None, str] = {}
-    for number in executable.generated.shadowed:
-        given, primal = code.inputs[number], writer.inputs[number]
-        assert isinstance(given.kind, ArrayKind)
-        order = ", 'F'" * (given.kind.layout == "F")
-        lines.append(
-            f"d{number} = {constant(np.zeros)}({primal}.shape, {constant(np.dtype(given.kind.dtype))}{order})"
+    """A launcher for `autodiff` with no seed, for arguments annotated by the classes of `args`."""
+    classes = tuple(map(type, args))
+    if classes not in code.launchers and _is_plain(code) and MixedDuplicated not in classes:
+        writer = _Writer(code, f, values)
+        unwrapped = [
+            f"given[{n}]" + ".val" * issubclass(c, Annotation) for n, c in enumerate(classes)
+        ]
+        writer.lines.insert(0, f"given = args; args = {_tuple(unwrapped)}")
+        for number in code.active_arrays:
+            kind, shadow = writer.kind(number), f"d{number}"
+            flags = _SHADOW_FLAGS[kind.layout]
+            writer.lines += [
+                f"{shadow} = given[{code.inputs[number].argument}].dval",
+                f"if type({shadow}) is not {writer.constant(np.ndarray)}: return None",
+                f"if {shadow}.dtype is not {writer.constant(np.dtype(kind.dtype))}: return None",
+                f"if {shadow}.shape != {writer.inputs[number]}.shape: return None",
+                f"if {shadow}.flags.num & {flags} != {flags}: return None",
+            ]
+        writer.require_apart(
+            [writer.inputs[n] for n in code.arrays] + [f"d{n}" for n in code.active_arrays]
         )
-        if given.active:
-            derivatives[given.argument] = f"d{number}"
-    scalars = [
-        (given.argument, given.kind) for given in active if isinstance(given.kind, ScalarKind)
-    ]
-    for place, (argument, kind) in enumerate(scalars, start=code.request.with_primal):
-        derivatives[argument] = f"{constant(scalar_class(kind))}(flat[{place}])"
-    seeds = [constant(np.dtype(result.dtype).type(1))] if result.dtype.startswith("float") else []
-    passed = ", ".join([*writer.inputs, *(f"d{n}" for n in executable.generated.shadowed), *seeds])
-    spare, entry = constant(executable.spare), constant(executable.entries[0])
-    gradient = (
-        derivatives[places[0]]
-        if single
-        else f"({''.join(derivatives[place] + ', ' for place in places)})"
-    )
-    value = f"{constant(scalar_class(result))}(flat[0]), " * code.request.with_primal
-    lines += [
-        f"try: workspace = {spare}.pop()",
-        f"except IndexError: workspace = {constant(executable.new_workspace)}()",
-        f"flat = {entry}(workspace.handle, {passed})",
-        f"{constant(executable.check_in)}(workspace)"
-        if executable.generated.slots > 1
-        else f"{spare}.append(workspace)",
-        f"return {value}{gradient}",
-    ]
-    launch: Launcher = writer.function(lines)
-    return launch
+        writer.zero_shadows(
+            [n for n in writer.executable.generated.shadowed if n not in code.active_arrays]
+        )
+        value, derivatives = writer.call()
+        found = _tuple([derivatives.get(position, "None") for position in range(len(args))])
+        code.launchers[classes] = writer.guards.function(
+            [f"return {found}, {value * code.request.with_primal}"]
+        )
+    return code.launchers.get(classes)
+
+
+def _tuple(items: list[str]) -> str:
+    return f"({''.join(f'{item}, ' for item in items)})"

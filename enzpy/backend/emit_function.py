@@ -270,13 +270,11 @@ class FunctionWriter:
             bounds = [self.minus_one(op.stop), self.minus_one(op.start), tree.literal(-1)]
         else:
             bounds = [self.value(op.start), self.value(op.stop)][op.start is ZERO :]
-        counter = self.value(op.counter).node
+        counter, indices = self.value(op.counter), tree.call("range", *bounds)
+        if op.attrs.get("simd"):
+            indices = self.module.runtime("simd", indices)
         return [
-            cst.For(
-                counter,
-                tree.call("range", *bounds).node,
-                tree.suite(self.statements(op.body, op.carried)),
-            )
+            cst.For(counter.node, indices.node, tree.suite(self.statements(op.body, op.carried)))
         ]
 
     def while_loop(self, op: Loop) -> list[Statement]:

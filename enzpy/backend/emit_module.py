@@ -24,7 +24,8 @@ _HEADER = '''"""The derivative of `{name}`, written by enzpy.
 
 `d_x` is the derivative of the result by `x`, and `x_tape` keeps `x` for the reverse sweep.
 `ws` is the workspace that holds tapes and temporary arrays between calls.
-`times(a, b)` is `a * b`, except that zero times anything is zero. A `+=` may be reordered.
+`times(a, b)` is `a * b`, except that zero times anything is zero. A `+=` may be reordered,
+and the iterations of a `simd` loop may run at once.
 """
 '''
 
@@ -88,7 +89,8 @@ class ModuleWriter:
             subsequent_indent="    ",
         )
         standard = "\nimport sys\n" * self._needs_sys
-        return f"{standard}\nimport numba as nb\nimport numpy as np\n\nfrom enzpy.runtime import (\n{names}\n)\n"
+        libraries = "\nimport numba as nb\nimport numpy as np\n"
+        return f"{standard}{libraries}\nfrom enzpy.runtime import (\n{names}\n)\n"
 
     def runtime(self, function: str, *args: Expression) -> Expression:
         self._imported.add(function)

@@ -55,6 +55,8 @@ class Executable:
             if compiled is None
             else [result.entry_point for result in compiled]
         )
+        # A reverse sweep pops all that was pushed, except for ids.
+        self._has_leftovers = len(generated.entries) > 1 or "new_id(" in generated.text
         self.spare: list[
             AnyWorkspace
         ] = []  # `pop` and `append` are atomic, so threads can share it
@@ -71,7 +73,8 @@ class Executable:
 
     def check_in(self, workspace: AnyWorkspace) -> None:
         if len(self.spare) < _SPARE_WORKSPACES:
-            workspace.rewind()
+            if self._has_leftovers:
+                workspace.rewind()
             self.spare.append(workspace)
 
     def run(self, *args: Any) -> tuple[Any, ...]:

@@ -9,7 +9,7 @@ from itertools import combinations
 from enzpy.analysis.aliases import Aliases
 from enzpy.ir.nodes import Block, Const, Function, Loop, Op, Value
 from enzpy.ir.printer import show
-from enzpy.ir.traverse import captured, clone, operands, substitute_in, walk
+from enzpy.ir.traverse import blocks_in, captured, clone, operands, walk
 from enzpy.ir.types import INT
 
 _DEEPEST = 12  # Python allows 20 nested loops
@@ -27,11 +27,30 @@ def outline(entries: list[Function]) -> list[Function]:
     """The functions that `entries` will now call, each after those that it calls."""
     outliner = _Outliner()
     for entry in entries:
+        _repeat_offsets(entry.body)
         outliner.aliases = Aliases(entry)
         outliner.aliases.freeze()
         outliner.sweep = "reverse" if entry is not entries[0] else "forward"
         outliner.visit(entry.body, None, 0)
     return list(outliner.functions.values())
+
+
+def _repeat_offsets(root: Block) -> None:
+    """Give each use of an offset its own copy, so that none is passed between functions."""
+
+    def repeated(values: list[Value], block: Block) -> list[Value]:
+        copies: dict[Value, Value] = {}
+        block.ops += [
+            clone(v.op, copies) for v in dict.fromkeys(values) if v.op and is_offset(v.op)
+        ]
+        return [copies.get(value, value) for value in values]
+
+    for block in blocks_in(root):
+        ops, block.ops = block.ops, []
+        for op in (op for op in ops if not is_offset(op)):
+            op.args = repeated(op.args, block)
+            block.ops.append(op)
+        block.yields = repeated(block.yields, block)
 
 
 class _Outliner:
@@ -44,20 +63,24 @@ class _Outliner:
     def visit(self, block: Block, parameters: set[Value] | None, depth: int) -> None:
         """`parameters` are those of the function that holds `block`, unless that is an entry."""
         self.split_long(block)
-        for place, op in enumerate(block.ops):
+        ops, block.ops = block.ops, []
+        for op in ops:
             if op.code == "turn":
                 self.sweep = "reverse"
-            elif op.blocks and (
-                depth >= _DEEPEST or (isinstance(op, Loop) and self.deserves_own(op, parameters))
-            ):
-                block.ops[place] = self.extract([op], op.results)
-            else:
-                for inner in op.blocks:
-                    self.visit(inner, parameters, depth + 1)
+            if op.blocks and (depth >= _DEEPEST or self.deserves_own(op, parameters)):
+                offsets: list[Op] = []
+                while block.ops and is_offset(block.ops[-1]) and block.ops[-1].result in op.args:
+                    offsets.insert(0, block.ops.pop())
+                op = self.extract([*offsets, op], op.results)
+            for inner in op.blocks:
+                self.visit(inner, parameters, depth + 1)
+            block.ops.append(op)
 
-    def deserves_own(self, loop: Loop, parameters: set[Value] | None) -> bool:
+    def deserves_own(self, op: Op, parameters: set[Value] | None) -> bool:
+        if not isinstance(op, Loop):
+            return False
         return parameters is None or any(
-            v.is_buffer and v not in parameters for v in captured(loop.body)
+            v.is_buffer and v not in parameters for v in captured(op.body)
         )
 
     def split_long(self, block: Block) -> None:
@@ -88,10 +111,6 @@ class _Outliner:
     def extract(self, ops: list[Op], results: list[Value]) -> Op:
         body = Block()
         body.ops, body.yields = list(ops), list(results)
-        repeated: dict[Value, Value] = {}
-        offsets = [clone(v.op, repeated) for v in captured(body) if v.op and is_offset(v.op)]
-        substitute_in(body, repeated)
-        body.ops[:0] = offsets
         body.params = captured(body)
         written = self.aliases.written(ops)
         buffers = [param for param in body.params if param.is_buffer]
@@ -101,8 +120,8 @@ class _Outliner:
             if any(self.aliases.may_alias(pair[0], target) for target in written)
             and not self.aliases.distinct(*pair)
         )
-        where = next((op.position for op in ops if op.position), None)
-        sweep = "both" if self.sweep == "forward" and ops[0].attrs.get("fused") else self.sweep
+        where = next((op.position for op in reversed(ops) if op.position), None)
+        sweep = "both" if self.sweep == "forward" and ops[-1].attrs.get("fused") else self.sweep
         name = f"{where.function}_line{where.line}_{sweep}" if where else "seed"
         for op in ops:
             for inner in op.blocks:

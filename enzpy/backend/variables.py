@@ -27,7 +27,7 @@ class Variables:
         for param in function.params:
             self._define(param, set(function.params))
         for target, source in copies:
-            if source not in self.inlined and not isinstance(source, Const):
+            if self.inlined.keys().isdisjoint([target, source]) and not isinstance(source, Const):
                 self._share(target, source)
 
     def variable(self, value: Value) -> Value:

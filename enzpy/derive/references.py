@@ -65,9 +65,8 @@ class References:
                 if not result.is_buffer or result not in self._activity:
                     continue
                 if isinstance(op, If):
-                    self._ids[result] = op.merge(
-                        *(self._id(arm.yields[place]) for arm in op.blocks), _id_name(result)
-                    )
+                    then, otherwise = (self._id(arm.yields[place]) for arm in op.blocks)
+                    self._ids[result] = op.merge(then, otherwise, _id_name(result))
                 elif op.code == "select":
                     self._ids[result] = b("select", op.args[0], *map(self._id, op.args[1:]))
                 elif op.code == "relayout":

@@ -174,7 +174,7 @@ def _compare(c: Lowering, operator: cst.BaseCompOp, left: Symbol, right: Symbol)
         result = Scalar(_identical(c, left, right))
     elif isinstance(operator, cst.In | cst.NotIn):
         matches = [_equal(c, left, item).value for item in sequences.items_of(c, right)]
-        result = Scalar(reduce(lambda a, b: c("or", a, b), matches, FALSE))
+        result = Scalar(reduce(lambda a, b: c("or", a, b), matches or [FALSE]))
     elif isinstance(operator, cst.NotEqual) and _is_number(left) and _is_number(right):
         return _numeric(c, "ne", left, right)
     else:

@@ -30,7 +30,7 @@ HANDLERS: dict[type, Callable[..., Any]] = {}
 # `break`, `continue` and `return` set these variables, which no Python name can clash with.
 SKIP, STOP, RETURNED, RESULT = "%skip", "%stop", "%returned", "%result"
 YES, NO = Scalar(TRUE), Scalar(FALSE)
-REFUSED = Conflict("already refused")  # the value of what was refused; it raises no second error
+REFUSED: Symbol = Conflict("already refused")  # what a refusal leaves; it raises no second error
 
 _NO_COMPREHENSION = "Write a `for` loop that fills an array or adds to a total."
 _UNSUPPORTED: dict[type, tuple[str, str]] = {

@@ -67,7 +67,7 @@ def read_source(function: FunctionType) -> Source:
 def _parse(code: CodeType, file: str, text: str, rewritten: bool) -> Source | None:
     module = _parse_file(text)
     found = _locate(module, code) if module else None
-    if found is None:
+    if module is None or found is None:
         return None
     statement, definition = found
     _check_size(definition)
@@ -77,6 +77,7 @@ def _parse(code: CodeType, file: str, text: str, rewritten: bool) -> Source | No
         code not in _compile(text, file, flags, statement, rewritten)
     ):
         return None
+    _refuse_private_names(module.body[statement], definition)
     lines = text.split("\n")
     snippet, offset = _snippet(lines, definition)
     try:
@@ -169,6 +170,19 @@ def _check_size(definition: Definition) -> None:
         level = [child for node in level for child in ast.iter_child_nodes(node)]
 
 
+def _refuse_private_names(statement: ast.stmt, definition: Definition) -> None:
+    """Inside a class, Python reads `__name` as another name."""
+    classes = (node for node in ast.walk(statement) if isinstance(node, ast.ClassDef))
+    if any(definition in ast.walk(cls) for cls in classes):
+        for node in ast.walk(definition):
+            name = getattr(node, "id", None) or getattr(node, "attr", None) or ""
+            if name.startswith("__") and not name.endswith("__"):
+                raise Refusal(
+                    f"the private name `{name}` inside a class is not supported",
+                    "Give it one leading underscore.",
+                )
+
+
 def _snippet(lines: list[str], definition: Definition) -> tuple[str, int]:
     """Text that parses by itself and keeps its columns, and what to add to its line numbers."""
     (first, start), (last, end) = _span(definition)
@@ -178,6 +192,7 @@ def _snippet(lines: list[str], definition: Definition) -> tuple[str, int]:
         indent = len(part[0].encode()[:start].decode())
         part[0] = " " * indent + part[0][indent:]
         return "(\n" + "\n".join(part) + "\n)\n", first - 2
-    part[0] = part[0].lstrip("\ufeff\f")
+    indent = part[0].encode()[:start].decode().lstrip("\ufeff")
+    part[0] = indent.rpartition("\f")[2] + part[0].lstrip("\ufeff \t\f")  # a form feed resets it
     opening = "if 1:" if part[0][0] in " \t" else "pass"
     return "\n".join([opening, *part, ""]), first - 2

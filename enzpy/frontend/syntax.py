@@ -26,7 +26,7 @@ def _child_fields(cls: type) -> list[str]:
 def children(node: cst.CSTNode) -> list[cst.CSTNode]:
     """Much faster than `node.children`, which rebuilds the node."""
     found: list[cst.CSTNode] = []
-    for name in _child_fields(type(node)):  # type: ignore[arg-type]
+    for name in _child_fields(type(node)):
         child = getattr(node, name)
         if isinstance(child, list | tuple):
             found += child

@@ -97,7 +97,7 @@ def _require_supported(symbol: Symbol, value: Any, name: str) -> None:
             _require_supported(item, part, name)
     elif isinstance(symbol, Opaque) and holds_floats(value):
         raise Refusal(
-            f"differentiating with respect to `{name}` is not supported: it holds {symbol.describe()}",
+            f"differentiating by `{name}` is not supported: it holds {symbol.describe()}",
             "Pass floats, float64 or float32 arrays, or tuples of those.",
         )
 

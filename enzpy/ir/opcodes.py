@@ -42,12 +42,15 @@ FITS = frozenset(["add_fits", "sub_fits", "mul_fits"])
 PREDICATES = COMPARISONS | FITS | {"within", "signbit"}
 COMMUTATIVE = frozenset(["add", "mul", "plus", "times", "and", "or", "xor", "eq", "ne"])
 TRANSCENDENTAL = frozenset(
-    ["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "cbrt", "hypot", "pow", "erf", "erfc", "gamma", "lgamma", "digamma", "fmod", "remainder", "nextafter", "ldexp"]
+    """exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh
+    asinh acosh atanh cbrt hypot pow erf erfc gamma lgamma digamma fmod remainder nextafter
+    ldexp""".split()
 )
 VECTORISED = frozenset(["exp", "expm1", "log", "log1p", "sin", "cos", "tanh"])
 _DIVIDING = frozenset(["div", "floordiv", "mod", "sqrt"])
 _CHEAP = frozenset(
-    ["add", "sub", "mul", "neg", "abs", "plus", "times", "powi", "min", "max", "minimum", "maximum", "and", "or", "xor", "not", "invert", "lshift", "rshift", "select", "cast", "stop", "wrap", "floor", "ceil", "trunc", "rint", "copysign", "fma", "graft", "dim", "relayout"]
+    """add sub mul neg abs plus times powi min max minimum maximum and or xor not invert lshift
+    rshift select cast stop wrap floor ceil trunc rint copysign fma graft dim relayout""".split()
 )
 PURE = PREDICATES | TRANSCENDENTAL | _DIVIDING | _CHEAP
 

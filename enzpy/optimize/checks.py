@@ -3,7 +3,7 @@
 from enzpy.analysis.ranges import Ranges
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import For, Function, Op, Value
+from enzpy.ir.nodes import ZERO, For, Function, Op, Value
 from enzpy.ir.traverse import blocks_in, defined_in, substitute_in, walk
 
 
@@ -73,6 +73,14 @@ class _Hoister:
             return False
         return all(self.is_affine(arg, depth - 1) for arg in op.args)
 
+    def goes_round(self, index: Value) -> bool:
+        """Whether `index` is like `(i + 1) % n` for `i` in `range(n)`, and so is all of those."""
+        op, loop = index.made_by("mod"), self.loop
+        if op is None or op.args[1] is not loop.stop or loop.start is not ZERO:
+            return False
+        shift = op.args[0].made_by("add", "sub")
+        return shift is not None and shift.args[0] is loop.counter and self.is_fixed(shift.args[1])
+
     def is_convex(self, condition: Value) -> bool:
         if self.is_fixed(condition):
             return True
@@ -86,8 +94,8 @@ class _Hoister:
             index, length = op.args
             wrapped = index.made_by("wrap")
             if wrapped and wrapped.args[1] is length:
-                index = wrapped.args[0]
-            return self.is_fixed(length) and self.is_affine(index)
+                return self.is_fixed(length) and self.is_affine(wrapped.args[0])
+            return self.is_fixed(length) and (self.is_affine(index) or self.goes_round(index))
         if op.code == "mul_fits" and not any(map(self.is_fixed, op.args)):
             return False
         return op.code in (*opcodes.FITS, "lt", "le", "gt", "ge") and all(
@@ -99,6 +107,8 @@ class _Hoister:
             return self.copy(condition, {})
         if both := condition.made_by("and", "or"):
             return self.b(both.code, *(self.at_both_ends(arg, ends) for arg in both.args))
+        if (within := condition.made_by("within")) and self.goes_round(within.args[0]):
+            return self.b("le", self.loop.stop, self.copy(within.args[1], {}))
         return self.b.all([self.copy(condition, end) for end in ends])
 
     def copy(self, value: Value, known: dict[Value, Value]) -> Value:

@@ -74,6 +74,8 @@ def _gather(loop: For, row: Row, updates: list[Op], after: Builder) -> None:
     sums = [b("add", param, added[low + n]) for n, (param, _) in enumerate(ahead)] + [added[high]]
     for (param, _), following in zip(ahead, sums[1:], strict=True):
         loop.set_next(param, following)
+        # Named, so that it is computed ahead of the store, as LLVM's vectoriser requires.
+        following.name = following.name or f"{buffer.name}_next"
     b.effect(
         "accumulate", buffer, *others[:axis], shifted(b, loop.counter, low), *others[axis:], sums[0]
     )

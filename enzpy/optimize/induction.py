@@ -1,10 +1,16 @@
-"""Computes a carried integer from the loop's counter, if it moves by a constant each time."""
+"""Computes a carried integer from its loop's counter, so that it needs no tape and has a range.
+
+That works for one that moves by a constant each time, and for several that take turns, as the
+ids of swapped buffers do.
+"""
 
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Function, Loop, Value, While
 from enzpy.ir.traverse import blocks_in, substitute_in
 from enzpy.ir.types import INT
 from enzpy.optimize.peephole import offset_of
+
+_LARGEST_STEP, _LONGEST_CYCLE = 2**12, 4
 
 
 def replace_inductions(function: Function) -> None:
@@ -15,25 +21,44 @@ def replace_inductions(function: Function) -> None:
             block.ops.append(op)
             if isinstance(op, Loop):
                 _replace_in(op, Builder(block, op.position), replaced)
-    for value, replacement in replaced.items():
-        while replacement in replaced:
-            replacement = replaced[value] = replaced[replacement]
     substitute_in(function.body, replaced)
 
 
 def _replace_in(loop: Loop, after: Builder, replaced: dict[Value, Value]) -> None:
     first = Builder(position=loop.position)
+    lanes = {param: (init, following) for init, param, following, _ in loop.lanes()}
     for init, param, following, result in loop.lanes():
-        base, step = offset_of(following) if param.type == INT else (None, 0)
-        if base is not param or abs(step) > 2**12:
+        if param.type != INT:
+            continue
+        base, step = offset_of(following)
+        turns = _turns(param, lanes)
+        if not turns and (base is not param or not 0 < abs(step) <= _LARGEST_STEP):
             continue
         if loop.descending:
             done = first("sub", first("sub", loop.stop, 1), loop.counter)
         else:
             done = first("sub", loop.counter, loop.start)
-        replaced[param] = first("add", first("mul", done, step, exact=True), init)
         end = loop.end if isinstance(loop, While) else after("max", loop.stop, loop.start)
-        replaced[result] = after(
-            "add", after("mul", after("sub", end, loop.start), step, exact=True), init
-        )
+        for b, value, trips in (
+            (first, param, done),
+            (after, result, after("sub", end, loop.start)),
+        ):
+            if turns:
+                phase, replaced[value] = b("mod", trips, len(turns)), turns[0]
+                for number, start in enumerate(turns[1:], start=1):
+                    replaced[value] = b("select", b("eq", phase, number), start, replaced[value])
+            else:
+                replaced[value] = b("add", b("mul", trips, step, exact=True), init)
     loop.body.ops[:0] = first.block.ops
+
+
+def _turns(param: Value, lanes: dict[Value, tuple[Value, Value]]) -> list[Value]:
+    """The values that `param` cycles through, if it only ever takes those of other lanes."""
+    turns: list[Value] = []
+    holder = param
+    while holder in lanes and len(turns) < _LONGEST_CYCLE:
+        init, holder = lanes[holder]
+        turns.append(init)
+        if holder is param:
+            return turns if len(turns) > 1 else []
+    return []

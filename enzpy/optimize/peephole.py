@@ -3,7 +3,7 @@
 import math
 
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import FALSE, TRUE, Const, Op, Value
+from enzpy.ir.nodes import FALSE, TRUE, Const, Loop, Op, Value
 from enzpy.ir.types import BOOL, INT
 
 _OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
@@ -27,6 +27,8 @@ def rewrite(b: Builder, op: Op) -> Value | None:
     code, args = op.code, op.args
     if code in ("add", "sub") and op.result.type == INT:
         return _offsets(b, op)
+    if code == "mod" and op.result.type == INT:
+        return _without_period(b, *args)
     if code == "select":
         return _select(b, *args)
     if code == "not" and (test := args[0].made_by(*_OPPOSITE)):
@@ -55,6 +57,22 @@ def _offsets(b: Builder, op: Op) -> Value | None:
     if op.code == "sub" and other is base:
         return b("add", 0, total)
     return shifted(b, base, total) if other is None and (first or second < 0) else None
+
+
+def _without_period(b: Builder, value: Value, period: Value) -> Value | None:
+    """`(i - 1 + n) % n` and `(i + n - 1) % n` are `(i - 1) % n`."""
+    base, offset = offset_of(value)
+    total = base.made_by("add") if base else None
+    for index, other in (total.args, total.args[::-1]) if total else ():
+        counter = offset_of(index)[0]  # a counter is too small to have wrapped
+        if (
+            other is period
+            and counter
+            and isinstance(counter.op, Loop)
+            and counter is counter.op.counter
+        ):
+            return b("mod", shifted(b, index, offset), period)
+    return None
 
 
 def _select(b: Builder, condition: Value, then: Value, otherwise: Value) -> Value | None:

@@ -12,7 +12,7 @@ Cell = tuple[Value, ...]
 
 def promote_accumulators(function: Function) -> None:
     dependence = Dependence(function)
-    plans = {
+    plans: dict[Op, list[Cell]] = {
         op: _promotable(op, dependence) for op in walk(function.body.ops) if isinstance(op, Loop)
     }
     for block in blocks_in(function.body):  # outer loops first: they take a cell furthest out

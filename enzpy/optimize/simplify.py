@@ -1,4 +1,4 @@
-"""One pass in program order: folds, shares subexpressions, forwards stores and flattens branches."""
+"""Folds, shares subexpressions, forwards stores to loads and flattens branches, in one pass."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -63,9 +63,10 @@ class _Simplifier:
         for op in block.ops:
             self.op(op)
         block.ops, block.yields = self.out, list(map(self.get, block.yields))
-        for table, mark in zip((known.expressions, known.conditions), marks, strict=True):
-            while len(table) > mark:
-                table.popitem()
+        while len(known.expressions) > marks[0]:
+            known.expressions.popitem()
+        while len(known.conditions) > marks[1]:
+            known.conditions.popitem()
         self.out, known.cells = outer, cells
 
     def op(self, op: Op) -> None:

@@ -4,6 +4,7 @@
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.runtime.host import in_python
 from enzpy.runtime.kernel import kernel
+from enzpy.runtime.loops import simd
 from enzpy.runtime.memory import (
     empty,
     heap_empty,

@@ -1,4 +1,4 @@
-"""How numba compiles kernels: a short pipeline, and a lowering that uses what `Kernel` promises.
+"""How numba compiles kernels: with a short pipeline of its own passes.
 
 Generated code needs none of numba's rewrites, and each of its variables has one type. Kernels are
 lowered one by one, then linked into the entry point and optimised together, once.
@@ -9,20 +9,16 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from numba.core import cgutils, codegen, compiler, ir, lowering, typed_passes, types, untyped_passes
+import llvmlite.binding as llvm
+from numba.core import codegen, compiler, typed_passes, types, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.registry import cpu_target
 from numba.extending import typeof_impl
 
-from enzpy.runtime import memory
 from enzpy.runtime.kernel import Kernel
-from enzpy.runtime.primitive import Primitive
-from enzpy.runtime.scalar import lower_power
-
-_REORDER = ("reassoc", "contract", "nsz")
-_UNCOUNTED = (memory.empty, memory.zeros, memory.push_frame, memory.pop_frame, memory.shadow_of)
-_FIELDS_BEFORE_DATA = 4  # an array argument is passed as meminfo, parent, nitems, itemsize, data
+from enzpy.runtime.lowering import KernelLowering
+from enzpy.runtime.primitive import Primitive, primitive_of
 
 
 def compile_entry(entry: Kernel) -> Any:
@@ -38,7 +34,8 @@ def _compile(kernel: Kernel, argument_types: Sequence[Any], inner: bool) -> Any:
     kernel.function.enzpy_kernel = kernel
     typing, target = cpu_target.typing_context, cpu_target.target_context
     with global_compiler_lock:
-        library = _UnoptimisedLibrary(target.codegen(), kernel.__name__) if inner else None
+        library = (_InnerLibrary if inner else _EntryLibrary)(target.codegen(), kernel.__name__)
+        library.enable_object_caching()
         arguments = tuple(argument_types)
         return compiler.compile_extra(
             typing, target, kernel.function, arguments, None, flags, {}, library, _Compiler
@@ -68,135 +65,6 @@ def _callable_from_kernels(kernel: Kernel) -> Primitive:
     return Primitive(kernel.function, result_type, lower)
 
 
-def _holds_array(kind: Any) -> bool:
-    if isinstance(kind, types.BaseTuple):
-        return any(map(_holds_array, kind))
-    return isinstance(kind, types.Array)
-
-
-class _Lower(lowering.Lower):
-    def init(self) -> None:
-        super().init()
-        calls = [
-            (self.typeof(call.func.name), signature)
-            for call, signature in self.fndesc.calltypes.items()
-            if isinstance(call, ir.Expr) and call.op == "call"
-        ]
-        # A function that only borrows its arrays has no references to count.
-        self.counts_references = _holds_array(self.fndesc.restype) or any(
-            _holds_array(signature.return_type) and _primitive_of(callee) not in _UNCOUNTED
-            for callee, signature in calls
-        )
-
-    def incref(self, kind: Any, value: Any) -> None:
-        if self.counts_references:
-            super().incref(kind, value)
-
-    def decref(self, kind: Any, value: Any) -> None:
-        if self.counts_references:
-            super().decref(kind, value)
-
-    def setup_function(self, fndesc: Any) -> None:
-        super().setup_function(fndesc)
-        kernel = self.func_ir.func_id.func.enzpy_kernel
-        if kernel.separate:
-            self.function.attributes.add("noinline")
-        flat = iter(self.call_conv.get_arguments(self.function))
-        for name, kind in zip(fndesc.args, fndesc.argtypes, strict=True):
-            width = len(self.context.get_arg_packer([kind]).argument_types)
-            fields = [next(flat) for _ in range(width)]
-            if isinstance(kind, types.Array) and name not in kernel.overlapping:
-                fields[_FIELDS_BEFORE_DATA].add_attribute("noalias")
-
-    def _element(self, array: Any, index: Any) -> tuple[Any, Any]:
-        kind, builder = self.typeof(array.name), self.builder
-        indices = self.loadvar(index.name)
-        if isinstance(self.typeof(index.name), types.BaseTuple):
-            indices = cgutils.unpack_tuple(builder, indices, kind.ndim)
-        else:
-            indices = [indices]
-        whole = self.loadvar(array.name)
-        data = builder.extract_value(whole, _FIELDS_BEFORE_DATA)
-        if kind.layout == "A":
-            offset = memory.I64(0)
-            for axis, position in enumerate(indices):
-                stride = builder.extract_value(whole, [_FIELDS_BEFORE_DATA + 2, axis])
-                offset = builder.add(offset, builder.mul(position, stride))
-            place = builder.gep(builder.bitcast(data, memory.BYTES), [offset], inbounds=True)
-            return builder.bitcast(place, data.type), 1  # such arrays may be unaligned
-        axes = range(kind.ndim) if kind.layout == "C" else reversed(range(kind.ndim))
-        offset = None
-        for axis in axes:
-            if offset is None:
-                offset = indices[axis]
-            else:
-                length = builder.extract_value(whole, [_FIELDS_BEFORE_DATA + 1, axis])
-                offset = builder.mul(offset, length, flags=["nsw"])
-                offset = builder.add(offset, indices[axis], flags=["nsw"])
-        return (data if offset is None else builder.gep(data, [offset], inbounds=True)), None
-
-    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> None:
-        element = self.typeof(target.name).dtype
-        self.context.pack_value(
-            self.builder, element, self.loadvar(value.name), *self._element(target, index)
-        )
-
-    def lower_expr(self, result: Any, expr: Any) -> Any:
-        if expr.op == "getitem" and isinstance(self.typeof(expr.value.name), types.Array):
-            return self.context.unpack_value(
-                self.builder, result, *self._element(expr.value, expr.index)
-            )
-        if expr.op in ("binop", "inplace_binop") and isinstance(result, types.Float):
-            lowered = self._float_arithmetic(expr)
-            if lowered is not None:
-                return lowered
-        if expr.op == "binop" and expr.fn is operator.mod and result == types.int64:
-            return self._modulo(result, expr)
-        if expr.op == "call" and (callee := _primitive_of(self.typeof(expr.func.name))):
-            args = [self.loadvar(arg.name) for arg in expr.args]
-            return callee.lower(self.context, self.builder, self.fndesc.calltypes[expr], args)
-        return super().lower_expr(result, expr)
-
-    def _modulo(self, result: Any, expr: Any) -> Any:
-        """A periodic index is nearly always in range already, and a division is slow."""
-        builder = self.builder
-        left, right = self.loadvar(expr.lhs.name), self.loadvar(expr.rhs.name)
-        if left.type != memory.I64 or right.type != memory.I64:
-            return super().lower_expr(result, expr)
-        positive = builder.select(
-            builder.icmp_signed(">", right, right.type(0)), right, right.type(0)
-        )
-        found = cgutils.alloca_once_value(builder, left)
-        with builder.if_then(builder.icmp_unsigned(">=", left, positive), likely=False):
-            builder.store(super().lower_expr(result, expr), found)
-        return builder.load(found)
-
-    def _float_arithmetic(self, expr: Any) -> Any:
-        left, right = self.loadvar(expr.lhs.name), self.loadvar(expr.rhs.name)
-        if expr.fn is operator.pow:
-            known = getattr(self.typeof(expr.rhs.name), "literal_value", None)
-            return lower_power(self.builder, left, right, known)
-        if expr.fn is operator.iadd:
-            return self.builder.fadd(left, right, flags=_REORDER)
-        if expr.fn is operator.isub:
-            return self.builder.fsub(left, right, flags=_REORDER)
-        plain = _FLOAT_INSTRUCTIONS.get(expr.fn)
-        return getattr(self.builder, plain)(left, right) if plain else None
-
-
-_FLOAT_INSTRUCTIONS = {
-    operator.add: "fadd",
-    operator.sub: "fsub",
-    operator.mul: "fmul",
-    operator.truediv: "fdiv",
-}
-
-
-def _primitive_of(callee: Any) -> Primitive | None:
-    key = callee.typing_key if isinstance(callee, types.Function) else None
-    return key if isinstance(key, Primitive) else None
-
-
 class _RememberingTypes:
     """A typing context that resolves each call once. numba would try every overload each time."""
 
@@ -209,7 +77,7 @@ class _RememberingTypes:
         return getattr(self._context, name)
 
     def resolve_function_type(self, function: Any, args: Sequence[Any], keywords: Any) -> Any:
-        if _primitive_of(function):
+        if primitive_of(function):
             return self._context.resolve_function_type(function, args, keywords)
         key = (function, *map(types.unliteral, args))
         if key not in self._known:
@@ -238,14 +106,29 @@ class _LowerKernel(typed_passes.BaseNativeLowering):
 
     @property
     def lowering_class(self) -> type:
-        return _Lower
+        return KernelLowering
 
 
-class _UnoptimisedLibrary(codegen.JITCodeLibrary):
-    """Holds an inner kernel's LLVM module until its entry point links it."""
+class _EntryLibrary(codegen.JITCodeLibrary):
+    """Optimises once, where numba would three times."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if (
+                function.linkage == llvm.Linkage.linkonce_odr
+                and "enzpy" in function.name
+                and "libm" not in function.name
+            ):
+                function.linkage = llvm.Linkage.internal
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _InnerLibrary(_EntryLibrary):
+    """Holds an inner kernel's LLVM module until its entry point links it."""
 
     def _optimize_final_module(self) -> None:
         pass

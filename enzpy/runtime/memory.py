@@ -111,7 +111,8 @@ class _Array:
         self.shape = [
             builder.select(builder.icmp_signed("<", n, I64(0)), I64(0), n) for n in lengths
         ]
-        self.strides, size, overflow = [], self.itemsize, I1(0)
+        self.strides: list[Any] = []
+        size, overflow = self.itemsize, I1(0)
         for length in reversed(self.shape):
             self.strides.insert(0, size)
             product = builder.smul_with_overflow(size, length)
@@ -304,7 +305,7 @@ def _lower_shadow_of(context: Any, builder: Any, signature: Any, args: Sequence[
 def shadow_of(ws: Workspace, number: int, shape: Shape, dtype: Any) -> Any:
     """The shadow of the heap array with this id. For any other id, an array not to be used."""
     if number >= 0:
-        return None
+        return np.empty((0,) * len(shape), dtype)
     if number not in ws.shadows:
         ws.shadows[number] = np.zeros(shape, dtype)
     return ws.shadows[number].reshape(shape)

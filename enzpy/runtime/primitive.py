@@ -14,7 +14,7 @@ Lowering = Callable[[Any, Any, Any, Sequence[Any]], Any]
 
 
 class Primitive:
-    """`typer` maps argument types to the result's; `lower` is as for `numba.extending.intrinsic`."""
+    """`typer` maps argument types to the result's; `lower` is as for numba's `intrinsic`."""
 
     def __init__(self, python: Callable[..., Any], typer: Typer, lower: Lowering) -> None:
         self.python, self.lower = python, lower
@@ -36,6 +36,11 @@ class Primitive:
 @typeof_impl.register(Primitive)
 def _typeof_primitive(primitive: Primitive, _: Any) -> Any:
     return types.Function(primitive.template)
+
+
+def primitive_of(numba_type: Any) -> Primitive | None:
+    key = numba_type.typing_key if isinstance(numba_type, types.Function) else None
+    return key if isinstance(key, Primitive) else None
 
 
 def primitive(typer: Typer, lower: Lowering) -> Callable[[Callable[..., Any]], Primitive]:

@@ -1,0 +1,1 @@
+"""Benchmarks of enzpy beside numba and JAX. Run `python -m bench --help`."""

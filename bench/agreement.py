@@ -1,0 +1,46 @@
+"""Check that the contenders compute the same thing: a fast wrong answer counts for nothing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bench.workload import Function
+
+ROUNDING = 1e-9
+FINITE_DIFFERENCE = 1e-4
+
+
+def compare(what: str, got: Sequence[Any], expected: Sequence[Any]) -> list[str]:
+    """A message for each array or scalar of `got` that differs by more than rounding."""
+    messages = []
+    for a, b in zip(map(np.asarray, got), map(np.asarray, expected), strict=True):
+        if a.shape != b.shape:
+            messages.append(f"{what}: shape {a.shape}, expected {b.shape}")
+            continue
+        error, scale = np.max(np.abs(a - b)), np.max(np.abs(b))
+        if not error <= ROUNDING * scale:  # Also true of NaN.
+            messages.append(f"{what}: off by {error:.3g} in values up to {scale:.3g}")
+    return messages
+
+
+def compare_with_slope(
+    what: str, f: Function, args: Sequence[Any], argnums: Sequence[int], gradients: Sequence[Any]
+) -> list[str]:
+    """Check each gradient along a random direction, which needs no other differentiator."""
+    rng = np.random.default_rng(0)
+    step = 1e-7  # Small enough not to cross a kink of `min` or a branch.
+    messages = []
+    for argnum, gradient in zip(argnums, gradients, strict=True):
+        before, x, after = args[:argnum], args[argnum], args[argnum + 1 :]
+        direction = rng.normal(size=np.shape(x))
+        up, down = (f(*before, x + h * direction, *after) for h in (step, -step))
+        expected = (up - down) / (2 * step)
+        got = np.sum(gradient * direction)
+        # The norm is the typical size of a slope; this one may happen to be near zero.
+        scale = max(abs(expected), float(np.linalg.norm(gradient)))
+        if not (np.isfinite(got) and abs(got - expected) <= FINITE_DIFFERENCE * scale):
+            messages.append(
+                f"{what}: slope {got:.8g} in argument {argnum}, finite difference {expected:.8g}"
+            )
+    return messages

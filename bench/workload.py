@@ -1,0 +1,30 @@
+"""What the speed section needs to know about a program."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    program: Function
+    """Plain Python that returns a scalar."""
+    inputs: Callable[[], tuple[Any, ...]]
+    """Builds the arguments. Integers are compile-time constants for JAX, and only for JAX."""
+    argnums: tuple[int, ...]
+    peer: Callable[[], Function]
+    """Imports JAX and returns the rewrite, which takes the same arguments."""
+    peer_style: str
+    callees: tuple[Function, ...] = ()
+    """The plain functions that the program calls, which numba has to be told about."""
+    overwrites: tuple[int, ...] = ()
+    """The arguments that the program writes to."""
+    tape_limit: int | None = None
+    """The target for the tape, in bytes."""

@@ -1,0 +1,67 @@
+"""What generated code tells LLVM about its loops."""
+
+from typing import Any
+
+from llvmlite import ir
+
+from enzpy.runtime.primitive import first_type, primitive
+
+
+@primitive(first_type, lambda _, __, ___, args: args[0])
+def simd(indices: range) -> range:
+    """A promise about an innermost loop: no cell that one iteration writes, another touches."""
+    return indices
+
+
+class LoopHints:
+    """Attaches metadata to one function, whose blocks are lowered in the order of their labels."""
+
+    def __init__(self, module: Any, blocks: Any) -> None:
+        self._module = module
+        self._back_edges = {
+            label: target
+            for label, block in blocks.items()
+            for target in block.terminator.get_targets()
+            if target <= label
+        }
+        self._last_edge = {header: label for label, header in sorted(self._back_edges.items())}
+        self._hints: dict[int, Any] = {}
+        self._group: Any = None
+
+    def _node(self, *operands: Any) -> Any:
+        """A node that equals no other. A loop's must also name itself first."""
+        node = _DistinctNode(self._module, [], name=str(len(self._module.metadata)))
+        node.operands = (node, *operands) if operands else ()
+        return node
+
+    @property
+    def in_simd(self) -> bool:
+        return self._group is not None
+
+    def enter_simd(self) -> None:
+        self._group = self._node()
+
+    def mark_access(self, instruction: Any) -> None:
+        if self._group is not None:
+            instruction.set_metadata("llvm.access.group", self._group)
+
+    def end_block(self, label: int, terminator: Any) -> None:
+        header = self._back_edges.get(label)
+        if header is None:
+            return
+        if header not in self._hints:
+            # Unrolling a loop of unknown length costs much compile time, and gains little.
+            hints = [["llvm.loop.unroll.runtime.disable"]]
+            hints += [["llvm.loop.parallel_accesses", self._group]] if self._group else []
+            self._hints[header] = self._node(*map(self._module.add_metadata, hints))
+        terminator.set_metadata("llvm.loop", self._hints[header])
+        if label == self._last_edge[header]:
+            self._group = None
+
+
+class _DistinctNode(ir.MDValue):
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def descr(self, text: list[str]) -> None:
+        text.append("distinct ")
+        super().descr(text)

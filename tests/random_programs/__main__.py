@@ -1,0 +1,63 @@
+"""Runs numbered random programs, or shows a failing one reduced."""
+
+import argparse
+import faulthandler
+import os
+import sys
+import tempfile
+from collections import Counter
+
+from .checks import first_failure, report, variants
+from .dual import Discard
+from .generate import generate
+from .reduce import reduce
+
+
+def run(seeds, jit):
+    tally, symptoms = Counter(), Counter()
+    for seed in seeds:
+        program = generate(seed)
+        try:
+            failure = first_failure(program, variants(program, jit))
+        except Discard:
+            tally["discarded"] += 1
+            continue
+        tally["failed" if failure else "passed"] += 1
+        if failure:
+            symptoms[failure.symptom] += 1
+            print(f"seed {seed}: {failure.variant}: {failure.symptom}", flush=True)
+    for symptom, count in symptoms.most_common():
+        print(f"{count:6} {symptom}")
+    print(", ".join(f"{tally[kind]} {kind}" for kind in ("passed", "failed", "discarded")))
+    return bool(symptoms)
+
+
+def show(seed, jit):
+    program = generate(seed)
+    try:
+        failure = first_failure(program, variants(program, jit))
+    except Discard as reason:
+        print(f"seed {seed} is discarded: {reason}\n\n{program}")
+        return False
+    print(report(*reduce(program, failure)) if failure else f"seed {seed} passes\n\n{program}")
+    return bool(failure)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.random_programs", description=__doc__)
+    parser.add_argument("--start", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100, help="how many seeds to run")
+    parser.add_argument("--jit", action="store_true", help="also run the derivatives compiled")
+    parser.add_argument("--show", type=int, metavar="SEED", help="print one program, reduced")
+    options = parser.parse_args()
+    faulthandler.enable()
+    # Thousands of throwaway programs would push everything else out of the real cache.
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ.setdefault("ENZPY_CACHE_DIR", cache)
+        if options.show is not None:
+            return show(options.show, options.jit)
+        return run(range(options.start, options.start + options.count), options.jit)
+
+
+if __name__ == "__main__":
+    sys.exit(int(main()))

@@ -1,0 +1,134 @@
+"""enzpy against plain Python on random programs.
+
+By default the same programs run every time. For a long run, set ENZPY_TEST_PROGRAMS to a count and
+ENZPY_TEST_SEED to any integer. One program in fifteen is also compiled.
+"""
+
+import os
+
+import hypothesis
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+import enzpy
+from tests.random_programs import checks
+from tests.random_programs.dual import SHIMS, Discard, Dual
+from tests.random_programs.generate import generate
+from tests.random_programs.oracle import consult, run_plain
+from tests.random_programs.reduce import reduce
+
+COUNT = int(os.environ.get("ENZPY_TEST_PROGRAMS", 150))
+SEED = int(os.environ.get("ENZPY_TEST_SEED", 0))
+SHARDS = 5  # separate tests, which can run side by side
+
+
+def compare_with_python(count, stream, jit):
+    # Hypothesis draws a program's seed and not each of its thousands of choices, which would
+    # outgrow its buffer. So it has nothing to shrink, and `--show` does that instead. Bytes,
+    # because its integers mix in constants from whatever modules happen to be imported.
+    @hypothesis.seed(f"{SEED} {stream} {jit}")
+    @hypothesis.settings(
+        max_examples=max(1, count),
+        deadline=None,
+        database=None,
+        phases=[hypothesis.Phase.generate],
+        report_multiple_bugs=False,
+    )
+    @hypothesis.given(st.binary(min_size=4, max_size=4).map(int.from_bytes))
+    def run(number):
+        # Hypothesis always starts at 0, which must not be the same program in every stream.
+        program = generate(number + 2**32 * (2 * (SEED * SHARDS + stream) + jit))
+        try:
+            failure = checks.first_failure(program, checks.variants(program, jit))
+        except Discard:
+            hypothesis.reject()
+        if failure:
+            command = f"python -m tests.random_programs --show={program.seed}{' --jit' * jit}"
+            raise AssertionError(f"{checks.report(program, failure)}\n\nTo reduce it: {command}")
+
+    run()
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_uncompiled_derivatives_agree_with_python(shard):
+    compare_with_python(COUNT // SHARDS, shard, jit=False)
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_compiled_derivatives_agree_with_python(shard):
+    compare_with_python(COUNT // SHARDS // 15, shard, jit=True)
+
+
+def kept(seeds):
+    for program in map(generate, seeds):
+        try:
+            yield program, consult(program)
+        except Discard:
+            continue
+
+
+def test_few_programs_are_discarded_and_some_raise():
+    errors = [reference.plain.error for _, reference in kept(range(200))]
+    assert errors.count(None) >= 170
+    assert IndexError in errors
+
+
+def test_oracle_agrees_with_finite_differences():
+    step, compared = 1e-6, 0
+    random = np.random.default_rng(0)
+    for program, reference in kept(range(120)):
+        if reference.plain.error or reference.margin < 10 * step:
+            continue
+        direction = {block: random.uniform(-1, 1, n) for block, n in reference.sizes.items()}
+        ends = []
+        for distance in (step, -step):
+            memory = program.fresh_memory()
+            for block, change in direction.items():
+                memory[block] += distance * change
+            ends.append(run_plain(program, memory).outputs(direction))
+        np.testing.assert_allclose(
+            reference.jacobian @ np.concatenate(list(direction.values())),
+            (ends[0] - ends[1]) / (2 * step),
+            atol=1e-7 * reference.scale,
+            rtol=1e-5,
+            err_msg=str(program),
+        )
+        compared += 1
+    assert compared >= 60
+
+
+def test_oracle_follows_the_contract_at_kinks():
+    x, y, zero = (Dual(v, d, scale=1.0) for v, d in zip((1.5, 1.5, 0.0), np.eye(3), strict=True))
+    assert SHIMS["max"](x, y).tangent.tolist() == [0.5, 0.5, 0.0]
+    assert SHIMS["min"](x, y, 1.5).tangent.tolist() == [1 / 3, 1 / 3, 0.0]
+    assert not np.any(SHIMS["math"].sqrt(abs(zero)).tangent)
+    assert not np.any(SHIMS["math"].hypot(zero, zero).tangent)
+    with pytest.raises(Discard):
+        SHIMS["max"](x, y + 1e-12)
+
+
+def test_a_wrong_gradient_is_caught_reported_and_reduced(monkeypatch):
+    autodiff = enzpy.autodiff
+
+    def slightly_wrong(mode, f, *annotations, **options):
+        derivatives, *rest = autodiff(mode, f, *annotations, **options)
+        for annotation in annotations:
+            if isinstance(annotation, enzpy.Duplicated):
+                annotation.dval[-1] += 1e-5
+        return (tuple(d if d is None else d + 1e-5 for d in derivatives), *rest)
+
+    program = next(p for p, ref in kept(range(50)) if not ref.plain.error and ref.scale < 100)
+    tried = [checks.Variant(checks.reverse_with_primal, optimize=False, jit=False)]
+    assert checks.first_failure(program, tried) is None
+
+    monkeypatch.setattr(enzpy, "autodiff", slightly_wrong)
+    failure = checks.first_failure(program, tried)
+    assert failure.symptom == "wrong gradient"
+    report = checks.report(program, failure)
+    assert "reverse_with_primal" in report
+    assert program.source in report
+    assert "x_memory = np.array([" in report
+    shorter, same_failure = reduce(program, failure)
+    assert len(shorter.source) < len(program.source)
+    assert same_failure.symptom == "wrong gradient"
