@@ -10,6 +10,7 @@ from enzpy.backend import tree
 from enzpy.backend.emit_function import WORKSPACE, FunctionWriter, uses_workspace
 from enzpy.backend.outline import outline
 from enzpy.backend.tree import Expression, Statement
+from enzpy.backend.wrapping import wrapped
 from enzpy.interface import Generated
 from enzpy.ir.nodes import Function, Op, Slot
 from enzpy.ir.opcodes import ExceptionClass, Joined, Operand, Template
@@ -38,10 +39,12 @@ def emit(function: Function, entries: list[Function], inputs: int) -> Generated:
     inner = outline(entries)
     for each in (*entries, *inner):
         writer.function_names[each] = writer.names.fresh(each.name)
-    definitions = [writer.kernel(each, False, size > _INLINE_UP_TO) for each in inner]
+    outermost = {op.attrs.get("callee") for entry in entries for op in walk(entry.body.ops)}
+    separate = outermost if size > _INLINE_UP_TO else set()
+    definitions = [writer.kernel(each, False, each in separate) for each in inner]
     definitions += [writer.kernel(entry, True, False) for entry in entries]
     header = _HEADER.format(name=tree.Names().fresh(function.name.removesuffix("_gradient")))
-    body = cst.Module([*writer.helpers, *definitions]).code
+    body = wrapped(cst.Module([*writer.helpers, *definitions]).code)
     return Generated(
         text=header + writer.imports() + body,
         entries=tuple(writer.function_names[entry] for entry in entries),

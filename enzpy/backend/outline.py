@@ -7,9 +7,11 @@ nest's arrays are parameters, which LLVM can be told do not overlap.
 from itertools import combinations
 
 from enzpy.analysis.aliases import Aliases
+from enzpy.errors import Position
+from enzpy.ir import opcodes
 from enzpy.ir.nodes import Block, Const, Function, Loop, Op, Value
 from enzpy.ir.printer import show
-from enzpy.ir.traverse import blocks_in, captured, clone, operands, walk
+from enzpy.ir.traverse import blocks_in, captured, clone, operands, use_counts, walk
 from enzpy.ir.types import INT
 
 _DEEPEST = 12  # Python allows 20 nested loops
@@ -30,6 +32,7 @@ def outline(entries: list[Function]) -> list[Function]:
         _repeat_offsets(entry.body)
         outliner.aliases = Aliases(entry)
         outliner.aliases.freeze()
+        outliner.used = set(use_counts(entry.body))
         outliner.sweep = "reverse" if entry is not entries[0] else "forward"
         outliner.visit(entry.body, None, 0)
     return list(outliner.functions.values())
@@ -53,12 +56,18 @@ def _repeat_offsets(root: Block) -> None:
         block.yields = repeated(block.yields, block)
 
 
+def _call_of(op: Op) -> Position | None:
+    return op.position.caller if op.position else None
+
+
 class _Outliner:
     aliases: Aliases
+    used: set[Value]
     sweep: str
 
     def __init__(self) -> None:
         self.functions: dict[str, Function] = {}
+        self.call: Position | None = None  # of the user's function whose loop is being visited
 
     def visit(self, block: Block, parameters: set[Value] | None, depth: int) -> None:
         """`parameters` are those of the function that holds `block`, unless that is an entry."""
@@ -71,7 +80,7 @@ class _Outliner:
                 offsets: list[Op] = []
                 while block.ops and is_offset(block.ops[-1]) and block.ops[-1].result in op.args:
                     offsets.insert(0, block.ops.pop())
-                op = self.extract([*offsets, op], op.results)
+                op = self.extract([*offsets, op], [v for v in op.results if v in self.used])
             for inner in op.blocks:
                 self.visit(inner, parameters, depth + 1)
             block.ops.append(op)
@@ -79,9 +88,9 @@ class _Outliner:
     def deserves_own(self, op: Op, parameters: set[Value] | None) -> bool:
         if not isinstance(op, Loop):
             return False
-        return parameters is None or any(
-            v.is_buffer and v not in parameters for v in captured(op.body)
-        )
+        if parameters is None or _call_of(op) != self.call:  # a helper's loop may well recur
+            return True
+        return any(v.is_buffer and v not in parameters for v in captured(op.body))
 
     def split_long(self, block: Block) -> None:
         branches = [sum(bool(inner.blocks) for inner in walk([op])) for op in block.ops]
@@ -120,12 +129,16 @@ class _Outliner:
             if any(self.aliases.may_alias(pair[0], target) for target in written)
             and not self.aliases.distinct(*pair)
         )
+        made = [op.result for op in walk(ops) if op.code in opcodes.MAKES_BUFFER]
+        overlaps += tuple((x,) for x in buffers if any(self.aliases.may_alias(x, y) for y in made))
         where = next((op.position for op in reversed(ops) if op.position), None)
         sweep = "both" if self.sweep == "forward" and ops[-1].attrs.get("fused") else self.sweep
         name = f"{where.function}_line{where.line}_{sweep}" if where else "seed"
+        outer_call, self.call = self.call, _call_of(ops[-1])
         for op in ops:
             for inner in op.blocks:
                 self.visit(inner, set(body.params), 1)
+        self.call = outer_call
         function = Function(name, body, overlaps)
         function = self.functions.setdefault(show(function, anonymous=True), function)
         call = Op("call", body.params, where, {"callee": function})

@@ -13,8 +13,9 @@ from enzpy.interface import Generated, Interface, Request
 from enzpy.kinds import ArrayKind
 
 _LARGEST_LITERAL = 1000
-_NOTE = '''"""Each shadow `d_x` is updated in place. Returns {returns}.
+_NOTE = '''"""Returns {returns}.
 
+    Each shadow `d_x` is updated in place.
     Keyword defaults are the globals, closure variables and defaults as they were when printed.
     """'''
 

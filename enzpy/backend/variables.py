@@ -18,6 +18,7 @@ class Variables:
         self.inlined: dict[Value, Op] = {}  # values that are written where they are used
         self._parent: dict[Value, Value] = {}
         self._conflicts: dict[Value, set[Value]] = defaultdict(set)
+        self._parameters = set(function.params)
         self.uses = use_counts(function.body)
         copies = self._copies(function)
         self._copied = {value for pair in copies for value in pair}
@@ -144,7 +145,9 @@ class Variables:
             return
         if any(self.variable(other) is b for other in self._conflicts[a]):
             return
-        if not a.name or (b.op is None and b.name):
+        if b in self._parameters and a.name != b.name:
+            return  # it would mislead to reuse a parameter's name
+        if not a.name:
             a, b = b, a
         self._parent[b] = a
         self._conflicts[a] |= self._conflicts.pop(b, set())

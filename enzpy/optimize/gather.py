@@ -9,7 +9,7 @@ from collections import defaultdict
 from enzpy.analysis.dependence import Dependence, commute
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import For, Function, Loop, Op, Value, const
+from enzpy.ir.nodes import Const, For, Function, Loop, Op, Value, const
 from enzpy.ir.traverse import blocks_in, defined_in, walk
 from enzpy.optimize.peephole import offset_of, shifted
 
@@ -61,6 +61,13 @@ def _scatters(loop: For, dependence: Dependence) -> dict[Row, list[Op]]:
     }
 
 
+def _sum(b: Builder, carried: Value, term: Value) -> Value:
+    """Not a `plus`: LLVM would take that for a reduction."""
+    if negated := term.made_by("neg"):
+        return b("sub", carried, negated.args[0])
+    return carried if isinstance(term, Const) and term.value == 0 else b("add", carried, term)
+
+
 def _gather(loop: For, row: Row, updates: list[Op], after: Builder) -> None:
     buffer, axis, others = row
     zero = const(0, buffer.buffer_type.element)
@@ -71,7 +78,7 @@ def _gather(loop: For, row: Row, updates: list[Op], after: Builder) -> None:
         added[_offset(op, axis)] = b("plus", added[_offset(op, axis)], op.args[-1])
     low, high = min(added), max(added)
     ahead = [loop.carry(zero, f"{buffer.name}_ahead") for _ in range(low, high)]
-    sums = [b("add", param, added[low + n]) for n, (param, _) in enumerate(ahead)] + [added[high]]
+    sums = [_sum(b, param, added[low + n]) for n, (param, _) in enumerate(ahead)] + [added[high]]
     for (param, _), following in zip(ahead, sums[1:], strict=True):
         loop.set_next(param, following)
         # Named, so that it is computed ahead of the store, as LLVM's vectoriser requires.

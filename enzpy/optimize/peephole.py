@@ -29,6 +29,19 @@ def rewrite(b: Builder, op: Op) -> Value | None:
         return _offsets(b, op)
     if code == "mod" and op.result.type == INT:
         return _without_period(b, *args)
+    if (
+        code == "eq"
+        and (choice := args[0].made_by("select"))
+        and all(isinstance(value, Const) for value in (args[1], *choice.args[1:]))
+    ):
+        return b("select", choice.args[0], *(b("eq", arm, args[1]) for arm in choice.args[1:]))
+    if code in ("mul", "times") and op.result.scalar_type.is_float:
+        for negated, other in (
+            (args[0].made_by("neg"), args[1]),
+            (args[1].made_by("neg"), args[0]),
+        ):
+            if negated and (code == "times" or isinstance(other, Const)):
+                return b("neg", b(code, negated.args[0], other))  # a sum then absorbs the sign
     if code == "select":
         return _select(b, *args)
     if code == "not" and (test := args[0].made_by(*_OPPOSITE)):

@@ -1,0 +1,30 @@
+"""The programs whose generated code is kept beside them, for people to read."""
+
+import math
+
+import numpy as np
+
+
+def log_likelihood(x, mu, sigma):
+    total = 0.0
+    for i in range(len(x)):
+        z = (x[i] - mu) / sigma
+        total -= 0.5 * z * z
+    return total - len(x) * math.log(sigma)
+
+
+def diffusion(u, rate, steps):
+    new = np.zeros_like(u)
+    for t in range(steps):
+        for i in range(1, len(u) - 1):
+            curvature = u[i - 1] - 2.0 * u[i] + u[i + 1]
+            new[i] = u[i] + rate * curvature
+        u, new = new, u
+    return u[len(u) // 2]
+
+
+def square_root(a):
+    x = a
+    while abs(x * x - a) > 1e-12:
+        x = 0.5 * (x + a / x)
+    return x
