@@ -32,7 +32,15 @@ def _sign(b: Builder, x: Value) -> Value:
 
 
 def _share_of(b: Builder, x: Value, length: Value) -> Value:
-    return b("times", x, b("div", 1, length))
+    # The reciprocal of a subnormal length would overflow.
+    return b("div", x, b("select", b("eq", length, 0), 1, length))
+
+
+def _tanh(b: Builder, r: Value, x: Value) -> Value:
+    """`1 - r**2` would lose every digit beyond |x| = 19, or beyond 9 in float32."""
+    decay = b("exp", b("mul", b("abs", x), -2))
+    total = b("add", 1, decay)
+    return b("div", b("mul", decay, 4), b("mul", total, total))
 
 
 def _atan2(b: Builder, other: Value, y: Value, x: Value) -> Value:
@@ -92,7 +100,7 @@ PARTIALS: dict[str, tuple[Rule | None, ...]] = {
     ),
     "abs": (lambda b, r, x: _sign(b, x),),
     "copysign": (_copysign, None),
-    "sqrt": (lambda b, r, x: b("div", 0.5, b("abs", r)),),
+    "sqrt": (lambda b, r, x: b("mul", b("div", 1, r), 0.5),),
     "cbrt": (lambda b, r, x: b("div", 1 / 3, b("mul", r, r)),),
     "hypot": (lambda b, r, x, y: _share_of(b, x, r), lambda b, r, x, y: _share_of(b, y, r)),
     "exp": (lambda b, r, x: r,),
@@ -114,7 +122,7 @@ PARTIALS: dict[str, tuple[Rule | None, ...]] = {
     ),
     "sinh": (lambda b, r, x: b("cosh", x),),
     "cosh": (lambda b, r, x: b("sinh", x),),
-    "tanh": (lambda b, r, x: b("mul", b("sub", 1, r), b("add", 1, r)),),
+    "tanh": (_tanh,),
     "asinh": (lambda b, r, x: b("div", 1, b("hypot", 1, x)),),
     "acosh": (lambda b, r, x: _over_root(b, b("sub", x, 1), b("add", x, 1)),),
     "atanh": (lambda b, r, x: b("div", 1, b("mul", b("sub", 1, x), b("add", 1, x))),),

@@ -21,7 +21,7 @@ def _fits(function: Callable[[int, int], int]) -> Callable[[Any, Any], bool]:
 _SAME_AS_OPERATOR = "add sub mul neg abs floordiv mod lt le gt ge eq ne xor invert lshift rshift"
 _EVALUATE: dict[str, Callable[..., Any]] = {
     **{name: getattr(operator, name) for name in _SAME_AS_OPERATOR.split()},
-    **{name: getattr(np, name) for name in ["sqrt", "exp", "log", "floor", "ceil", "trunc", "rint", "copysign"]},
+    **{name: getattr(np, name) for name in "sqrt exp log floor ceil trunc rint copysign".split()},
     "div": operator.truediv,
     "plus": operator.add,
     "pow": operator.pow,

@@ -1,6 +1,6 @@
 """What Python's operators and library calls mean, as IR. Importing it fills the registry."""
 
 from enzpy.library import sequences  # isort: skip
-from enzpy.library import builtin, creation, math_module, messages, ufuncs
+from enzpy.library import builtin, creation, math_module, messages, patterns, ufuncs
 
-__all__ = ["builtin", "creation", "math_module", "messages", "sequences", "ufuncs"]
+__all__ = ["builtin", "creation", "math_module", "messages", "patterns", "sequences", "ufuncs"]

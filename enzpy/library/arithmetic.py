@@ -1,5 +1,6 @@
 """Operators on scalars: Python's rules between its own numbers, NumPy 2's otherwise."""
 
+import math
 import operator
 from typing import Any
 
@@ -12,12 +13,14 @@ from enzpy.library import composites
 from enzpy.library.convert import (
     as_integer,
     as_scalar,
+    as_typed,
     is_huge,
     present,
     promoted,
     require_fits,
     stored_as,
 )
+from enzpy.library.merge import select
 from enzpy.library.values import (
     Context,
     Number,
@@ -49,9 +52,12 @@ UFUNCS: dict[str, np.ufunc] = {
     "eq": np.equal,
     "ne": np.not_equal,
 }
+_OPERATOR_NAMES = {"div": "truediv", "and": "and_", "or": "or_"}
+OPERATORS = {code: getattr(operator, _OPERATOR_NAMES.get(code, code)) for code in UFUNCS}
 UNARY_UFUNCS = {"neg": np.negative, "pos": np.positive, "invert": np.invert, "abs": np.absolute}
 _BITWISE = ("and", "or", "xor")
 _INTEGER_ONLY = (*_BITWISE, "lshift", "rshift")
+_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _LARGEST_FOLDED_POWER = 4096
 
 
@@ -74,10 +80,17 @@ def binary(c: Context, code: str, left: Symbol, right: Symbol) -> Symbol:
     folded = _fold_python(c, code, left, right)
     if folded is not None:
         return folded
-    if code != "div" and _is_integral(left) and _is_integral(right):
+    if code in opcodes.COMPARISONS and (is_huge(left) or is_huge(right)):
+        return _compare_with_huge(c, code, left, right)
+    if code not in ("div", *opcodes.COMPARISONS) and _is_integral(left) and _is_integral(right):
         left, right = _beside(c, left, right), _beside(c, right, left)
         if code not in _INTEGER_ONLY and (isinstance(left, Number) or isinstance(right, Number)):
             return _on_numbers(c, code, _as_number(c, left), _as_number(c, right))
+    if code in opcodes.COMPARISONS and (isinstance(left, Number) or isinstance(right, Number)):
+        if not isinstance(left, Number):
+            return binary(c, _MIRRORED[code], right, left)
+        exact, rough = (binary(c, code, Scalar(x), right) for x in (left.integer, left.real))
+        return select(c, left.is_int, exact, rough)
     if code in _INTEGER_ONLY:
         left, right = as_integer(c, left), as_integer(c, right)
     a, b = as_scalar(c, left), as_scalar(c, right)
@@ -99,9 +112,8 @@ def _fold_python(c: Context, code: str, left: Symbol, right: Symbol) -> Symbol |
         return None
     if code in ("pow", "lshift") and abs(b) * abs(a).bit_length() > _LARGEST_FOLDED_POWER:
         return None
-    name = {"div": "truediv", "and": "and_", "or": "or_"}.get(code, code)
     try:
-        return literal(getattr(operator, name)(a, b))
+        return literal(OPERATORS[code](a, b))
     except (ArithmeticError, ValueError) as error:
         raise Raises(type(error), str(error)) from None
 
@@ -112,12 +124,40 @@ def _is_integral(value: Symbol) -> bool:
 
 
 def _beside(c: Context, value: Symbol, other: Symbol) -> Symbol:
-    """An integer of more than 64 bits, as an operand of another integer."""
+    """A Python integer that is not a plain int64, as an operand of another integer."""
+    strong = other.type if isinstance(other, Scalar) and not other.weak else None
+    if isinstance(value, Number):
+        return as_typed(c, value) if strong else value
     if not is_huge(value):
         return value
-    if isinstance(other, Scalar) and not other.weak:
-        return Scalar(stored_as(c, value, other.type), weak=False)
-    return as_integer(c, value)
+    return Scalar(stored_as(c, value, strong), weak=False) if strong else as_integer(c, value)
+
+
+def _compare_with_huge(c: Context, code: str, left: Symbol, right: Symbol) -> Scalar:
+    if is_huge(left):
+        code, left, right = _MIRRORED[code], right, left
+    x, huge = as_scalar(c, left), _constant(right)
+    if x.type.name == "uint64" and 0 <= huge < 2**64:
+        return Scalar(c(code, x.value, huge), weak=False)
+    if not x.type.is_float:
+        return Scalar(const(getattr(operator, code)(0, huge), BOOL), x.weak)
+    nearest = as_scalar(c, right)
+    if not x.weak:
+        return numpy_binary(c, code, x, nearest)
+    at_nearest = const(getattr(operator, code)(float(huge), huge), BOOL)
+    tie = c("eq", x.value, nearest.value)
+    return Scalar(c("select", tie, at_nearest, c(code, x.value, nearest.value)))
+
+
+def _compare_exactly(c: Context, code: str, integer: Value, real: Value) -> Value:
+    """Python compares an int with a float without rounding the int."""
+    rounded = c.cast(integer, FLOAT)
+    plain = c(code, rounded, real)
+    if any(isinstance(x, Const) and not 2**53 <= abs(x.value) < math.inf for x in (integer, real)):
+        return plain
+    above_all = const(getattr(operator, code)(0, 1), BOOL)
+    at_tie = c("select", c("eq", real, 2.0**63), above_all, c(code, integer, c.cast(real, INT)))
+    return c("select", c("eq", rounded, real), at_tie, plain)
 
 
 def _as_number(c: Context, value: Symbol) -> Number:
@@ -139,12 +179,14 @@ def _on_numbers(c: Context, code: str, a: Number, b: Number) -> Symbol:
         else _python_integers(c, code, x, y)
     )
     real = _floats(c, code, a.real, b.real)
-    if code in opcodes.COMPARISONS:
-        return Scalar(c("select", is_int, whole, real))
     return Number(is_int, whole, c("select", is_int, c.cast(whole, FLOAT), real))
 
 
 def _python_binary(c: Context, code: str, a: Scalar, b: Scalar) -> Symbol:
+    if code in opcodes.COMPARISONS and {a.type, b.type} == {INT, FLOAT}:
+        if a.type == FLOAT:
+            code, a, b = _MIRRORED[code], b, a
+        return Scalar(_compare_exactly(c, code, a.value, b.value))
     if a.type.is_float or b.type.is_float:
         exponent_stays = code == "pow" and not b.type.is_float
         return Scalar(
@@ -168,7 +210,8 @@ def _floats(c: Context, code: str, x: Value, y: Value) -> Value:
     if code != "pow":
         return c(code, x, y)
     if isinstance(y, Const) and y.value == 0.5:
-        return c("sqrt", x)
+        # Unlike a root, this power is positive at -0.0 and at -inf.
+        return c("sqrt", c("select", c("eq", x, -math.inf), math.inf, c("add", x, 0.0)))
     if isinstance(y, Const) and float(y.value).is_integer() and abs(y.value) < 2**24:
         y = const(y.value)
     return c("powi" if y.type == INT else "pow", x, y)
@@ -225,7 +268,9 @@ def numpy_binary(c: Context, code: str, a: Scalar, b: Scalar) -> Scalar:
         return Scalar(_compare_integers(c, code, a.value, b.value), weak=False)
     type_ = resolve(UFUNCS[code], [a, b])[0]
     x = promoted(c, a, type_)
-    if code == "pow" and type_.is_float and not b.type.is_float:
+    if code == "pow" and type_.is_float and b.type.is_integer and b.type.size < INT.size:
+        b = Scalar(c.cast(b.value, INT))
+    if code == "pow" and type_.is_float and b.type == INT:
         return Scalar(_floats(c, code, x, c.cast(b.value, INT)), weak=False)
     y = promoted(c, b, type_)
     if type_.is_float:
@@ -237,6 +282,8 @@ def numpy_binary(c: Context, code: str, a: Scalar, b: Scalar) -> Scalar:
             c("ge", y, 0), ValueError, "Integers to negative integer powers are not allowed"
         )
         result = _integer_power(c, Scalar(x, weak=False), Scalar(y, weak=False))
+    elif code == "floordiv" and type_ == INT:  # compiled code gives 0 for -2**63 // -1
+        result = c("select", c("eq", y, -1), c("neg", x), c(code, x, y))
     else:
         result = _shift(c, code, x, y) if code in ("lshift", "rshift") else c(code, x, y)
     return Scalar(result, weak=False)
@@ -255,8 +302,8 @@ def _compare_integers(c: Context, code: str, x: Value, y: Value) -> Value:
 
 def unary(c: Context, code: str, value: Symbol) -> Symbol:
     value = present(c, value)
-    if isinstance(value, Static) and is_huge(value):
-        return literal(getattr(operator, code)(value.object))
+    if isinstance(_constant(value), int):
+        return literal(getattr(operator, code)(int(_constant(value))))
     if isinstance(value, Number) and code != "invert":
         whole = as_scalar(c, unary(c, code, Scalar(value.integer))).value
         return Number(value.is_int, whole, as_scalar(c, unary(c, code, Scalar(value.real))).value)

@@ -1,17 +1,29 @@
 """Python's built-in functions on numbers, and enzpy's own."""
 
+import operator
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 import numba
+import numpy as np
 
 from enzpy.annotations import stop_gradient
 from enzpy.ir.nodes import const
-from enzpy.ir.types import FLOAT
+from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
 from enzpy.library import composites
-from enzpy.library.arithmetic import binary, unary
-from enzpy.library.convert import as_float, as_index, as_scalar, is_huge, present, truncated, truth
+from enzpy.library.arithmetic import OPERATORS, UFUNCS, UNARY_UFUNCS, binary, unary
+from enzpy.library.convert import (
+    as_float,
+    as_index,
+    as_integer,
+    as_scalar,
+    is_huge,
+    present,
+    truncated,
+    truth,
+)
 from enzpy.library.merge import ScalarForm, form_of, join, leaves, select
+from enzpy.library.messages import text
 from enzpy.library.registry import FUNCTIONS, composite, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.values import (
@@ -25,11 +37,11 @@ from enzpy.library.values import (
     Scalar,
     Static,
     Symbol,
-    Text,
     Tuple,
     is_none,
     literal,
 )
+from enzpy.library.views import converted
 
 _ZERO = literal(0)
 FUNCTIONS[numba.prange] = FUNCTIONS[range]
@@ -63,19 +75,19 @@ def _int(c: Context, x: Symbol = _ZERO, /) -> Symbol:
     return rounded_to_int(c, x, "trunc")
 
 
-@implements(bool)
+@implements(bool, operator.truth)
 def _bool(c: Context, x: Symbol = _ZERO, /) -> Symbol:
     return Scalar(truth(c, x))
 
 
 @implements(str)
 def _str(c: Context, x: Symbol, /) -> Symbol:
-    return Text("format", (Static("{!s}"), x))
+    return text(c, "format", (Static("{!s}"), x))
 
 
 @implements(repr)
 def _repr(c: Context, x: Symbol, /) -> Symbol:
-    return Text("format", (Static("{!r}"), x))
+    return text(c, "format", (Static("{!r}"), x))
 
 
 @implements(abs)
@@ -84,8 +96,32 @@ def _abs(c: Context, x: Symbol, /) -> Symbol:
 
 
 @implements(pow)
-def _pow(c: Context, base: Symbol, exp: Symbol) -> Symbol:
-    return binary(c, "pow", base, exp)
+def _pow(c: Context, base: Symbol, exp: Symbol, mod: Symbol = NONE) -> Symbol:
+    if is_none(mod):
+        return binary(c, "pow", base, exp)
+    if not all(as_integer(c, x).weak for x in (base, exp, mod)):
+        raise Raises(TypeError, "pow() with a modulus takes only Python integers")
+    x, n, m = (as_index(c, x) for x in (base, exp, mod))
+    c.raise_unless(c("ne", m, 0), ValueError, "pow() 3rd argument cannot be 0")
+    advice = "For a prime modulus `p`, write `pow(a, p - 2, p)`."
+    c.refuse_unless(c("ge", n, 0), "a modular inverse is not supported", advice)
+    return c.inline(composites.modular_power, Scalar(x), Scalar(n), Scalar(m))
+
+
+def _operator(code: str, c: Context, a: Symbol, b: Symbol, /) -> Symbol:
+    return binary(c, code, a, b)
+
+
+def _unary_operator(code: str, c: Context, a: Symbol, /) -> Symbol:
+    return unary(c, code, a)
+
+
+for _code in UFUNCS:
+    FUNCTIONS[OPERATORS[_code]] = partial(_operator, _code)
+for _code in UNARY_UFUNCS:
+    FUNCTIONS[getattr(operator, _code)] = partial(_unary_operator, _code)
+FUNCTIONS[operator.not_] = lambda c, a, /: Scalar(c("not", truth(c, a)))
+FUNCTIONS[operator.index] = lambda c, a, /: Scalar(as_index(c, a))
 
 
 @implements(divmod)
@@ -97,22 +133,34 @@ def _divmod(c: Context, x: Symbol, y: Symbol, /) -> Symbol:
 def _round(c: Context, number: Symbol, ndigits: Symbol = NONE) -> Symbol:
     if is_none(ndigits):
         return rounded_to_int(c, number, "rint")
-    scalar, digits = as_scalar(c, number), as_index(c, ndigits)
-    if scalar.weak and scalar.type.is_float:
-        return c.inline(composites.round_to_digits, scalar, Scalar(digits))
-    return round_like_numpy(c, scalar, Scalar(digits))
+    number, digits = present(c, number), Scalar(as_index(c, ndigits))
+    if isinstance(number, Number):
+        whole = as_index(
+            c, _round(c, Scalar(c("select", number.is_int, number.integer, 0)), digits)
+        )
+        real = as_float(c, _round(c, Scalar(number.real), digits))
+        return Number(number.is_int, whole, c("select", number.is_int, c.cast(whole, FLOAT), real))
+    scalar = as_integer(c, number) if is_huge(number) else as_scalar(c, number)
+    if not scalar.weak:
+        return round_like_numpy(c, scalar, digits)
+    if not scalar.type.is_float:
+        return c.inline(composites.round_integer, Scalar(as_index(c, scalar)), digits)
+    exact = c("and", c("ge", digits.value, -22), c("le", digits.value, 22))  # 10.0**22 is exact
+    c.refuse_unless(exact, "rounding to more than 22 digits is not supported", "Use `np.round`.")
+    return c.inline(composites.round_to_digits, scalar, digits)
 
 
 def round_like_numpy(c: Context, scalar: Scalar, decimals: Symbol) -> Scalar:
+    if scalar.type == BOOL:
+        raise Refusal("rounding a NumPy bool is not supported", "Convert it with `int(...)`.")
     digits = as_index(c, decimals)
     upward = c("ge", digits, 0)
     x = scalar.value if scalar.type.is_float else c.cast(scalar.value, FLOAT)
     scale = c.cast(c("powi", const(10, FLOAT), c("abs", digits)), x.scalar_type)
     finer, coarser = c("rint", c("mul", x, scale)), c("rint", c("div", x, scale))
     fine = c("div", finer, scale) if scalar.type.is_float else scalar.value
-    return Scalar(
-        c("select", upward, fine, c.cast(c("mul", coarser, scale), scalar.type)), scalar.weak
-    )
+    coarse = converted(c, c("select", upward, 0, c("mul", coarser, scale)), scalar.type)
+    return Scalar(c("select", upward, fine, coarse), weak=False)
 
 
 @implements(sum)
@@ -131,6 +179,8 @@ def _extreme(c: Context, code: str, args: tuple[Symbol, ...]) -> Symbol:
     numbers = [x if isinstance(x, Number) else as_scalar(c, x) for x in args]
     form = reduce(join, map(form_of, numbers))
     if isinstance(form, ScalarForm):
+        if not form.weak and form.type != INT:
+            numbers = _comparable_as(c, code, numbers, form.type)
         values = [leaves(c, x, form)[0] for x in numbers]
         return Scalar(c(code, *values) if len(values) > 1 else values[0], form.weak)
     best: Symbol = numbers[0]
@@ -138,6 +188,27 @@ def _extreme(c: Context, code: str, args: tuple[Symbol, ...]) -> Symbol:
         better = truth(c, binary(c, "lt" if code == "min" else "gt", other, best))
         best = select(c, better, other, best)
     return best
+
+
+def _comparable_as(
+    c: Context, code: str, numbers: list[Scalar | Number], to: ScalarType
+) -> list[Scalar | Number]:
+    """Python ints that lose a `min` or `max` may be out of range of the result's type."""
+    scalars = [as_scalar(c, x) for x in numbers]
+    advice = "Convert the arguments with `int(...)`."
+    if to.is_float and not any(x.type.is_float for x in scalars):
+        raise Refusal(f"`{code}` of signed integers and uint64 is not supported", advice)
+    if not to.is_integer:
+        return numbers
+    low, high = np.iinfo(to.numpy).min, min(np.iinfo(to.numpy).max, 2**63 - 1)
+    result: list[Scalar | Number] = []
+    for x in scalars:
+        if x.weak and x.type == INT:
+            fits = c("ge", x.value, low) if code == "min" else c("le", x.value, high)
+            c.refuse_unless(fits, f"the result of `{code}` does not fit in {to}", advice)
+            x = Scalar(c("min", c("max", x.value, low), high))
+        result.append(x)
+    return result
 
 
 @implements(min)

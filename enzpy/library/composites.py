@@ -23,6 +23,27 @@ def integer_power(base: Any, exponent: Any, result: Any) -> Any:
     return result
 
 
+def modular_power(base: int, exponent: int, modulus: int) -> int:
+    result, base = 1 % modulus, base % modulus
+    while exponent > 0:
+        if exponent & 1:
+            result = result * base % modulus
+        exponent >>= 1
+        if exponent > 0:
+            base = base * base % modulus
+    return result
+
+
+def round_integer(n: int, digits: int) -> int:
+    if digits >= 0:
+        return n
+    if digits < -19 or (digits == -19 and abs(n) <= 5 * 10**18):
+        return 0
+    unit = int(10**-digits)
+    whole, rest = divmod(n, unit)
+    return (whole + (2 * rest + whole % 2 > unit)) * unit  # ties go to the even multiple
+
+
 def gcd(a: Any, b: Any) -> Any:
     while b != 0:
         a, b = b, a % b
@@ -30,7 +51,7 @@ def gcd(a: Any, b: Any) -> Any:
 
 
 def lcm(a: Any, b: Any) -> Any:
-    return a * b if a == 0 or b == 0 else abs(a // gcd(a, b) * b)
+    return a * b if a == 0 or b == 0 else abs(a // gcd(a, b)) * abs(b)
 
 
 def perm(n: int, k: int) -> int:
@@ -113,7 +134,7 @@ def numpy_isclose(a: Any, b: Any, relative: Any, absolute: Any, equal_nan: Any) 
 
 
 def round_to_digits(x: float, digits: int) -> float:
-    """Python rounds the exact decimal value, so an apparent tie is settled by the scaling's error."""
+    """Python rounds the exact value, so an apparent tie is settled by the scaling's error."""
     scale = 10.0 ** abs(digits)
     scaled = x * scale if digits >= 0 else x / scale
     if not abs(scaled) < 2.0**53:
@@ -161,7 +182,7 @@ def dist(p: Any, q: Any) -> float:
 
 def fsum(items: Any) -> float:
     """Keeps the exact sum as floats whose bits do not overlap, smallest first."""
-    parts, count, plain = np.zeros(2100), 0, 0.0
+    parts, count, plain = np.empty(2100), 0, 0.0
     for item in items:
         plain += float(item)
         x, kept = float(stop_gradient(item)), 0
@@ -232,7 +253,8 @@ def logaddexp2(a: Any, b: Any) -> Any:
 
 def sinc(x: Any) -> Any:
     y = np.pi * x
-    if abs(y) < 1e-2:  # the quotient's derivative cancels badly here
+    if abs(y) < 0.5:  # the quotient's derivative cancels badly here
         square = y * y
-        return 1 - square / 6 * (1 - square / 20 * (1 - square / 42))
+        tail = 1 - square / 110 * (1 - square / 156 * (1 - square / 210))
+        return 1 - square / 6 * (1 - square / 20 * (1 - square / 42 * (1 - square / 72 * tail)))
     return np.sin(y) / y

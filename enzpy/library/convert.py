@@ -17,7 +17,7 @@ from enzpy.library.values import (
     Tuple,
     is_none,
 )
-from enzpy.library.views import read
+from enzpy.library.views import converted, read
 
 WHOLE_ARRAY_ADVICE = "Write it as a loop over the elements."
 
@@ -86,6 +86,19 @@ def as_integer(c: Context, value: Symbol) -> Scalar:
     return scalar
 
 
+def as_typed(c: Context, value: Symbol) -> Scalar:
+    """`value`, where being an int or a float decides a dtype, which cannot wait until run time."""
+    value = present(c, value)
+    if not isinstance(value, Number):
+        return as_scalar(c, value)
+    c.refuse_unless(
+        value.is_int,
+        "an integer to a negative power gave a float, where that changes a dtype",
+        "Use a float base, as in `2.0**k`.",
+    )
+    return Scalar(value.integer)
+
+
 def as_index(c: Context, value: Symbol) -> Value:
     integer = as_integer(c, value)
     result = c.cast(integer.value, INT)
@@ -100,7 +113,7 @@ def truncated(c: Context, real: Value) -> Value:
     finite = c("ne", c("abs", real), np.inf)
     c.raise_unless(finite, OverflowError, "cannot convert float infinity to integer")
     if not c.wrapping:
-        require_fits(c, c("lt", c("abs", real), 2.0**63))
+        require_fits(c, c("and", c("ge", real, -(2.0**63)), c("lt", real, 2.0**63)))
     return c.cast(real, INT)
 
 
@@ -108,7 +121,8 @@ def promoted(c: Context, scalar: Scalar, to: ScalarType) -> Value:
     """An operand in the type of its operation. A Python int must fit in that type."""
     if scalar.weak and scalar.type == INT and to.is_integer and to != INT and not c.wrapping:
         _require_in_range(c, scalar.value, to)
-    return c.cast(scalar.value, to)
+    through_double = scalar.weak and to.is_float  # so NumPy rounds a Python int twice
+    return c.cast(c.cast(scalar.value, FLOAT) if through_double else scalar.value, to)
 
 
 def _require_in_range(c: Context, integer: Value, to: ScalarType) -> None:
@@ -129,10 +143,15 @@ def stored_as(c: Context, value: Symbol, to: ScalarType) -> Value:
     scalar = as_scalar(c, value)
     if to == BOOL:
         return truth(c, scalar)
+    if to.kind == "u" and not scalar.weak:  # NumPy checks its own scalars only for signed types
+        return converted(c, scalar.value, to)
     if to.is_integer and scalar.type.is_float:
-        scalar = Scalar(truncated(c, scalar.value), weak=scalar.weak or to.kind == "i")
-    elif to.kind == "i" and scalar.type.is_integer and scalar.type.size > to.size:
-        scalar = Scalar(c.cast(scalar.value, INT))
+        scalar = Scalar(truncated(c, scalar.value))
+    elif to.is_integer and not np.can_cast(scalar.type.numpy, to.numpy):
+        integer = c.cast(scalar.value, INT)
+        if scalar.type.name == "uint64" and not c.wrapping:
+            c.raise_unless(c("ge", integer, 0), OverflowError, f"integer out of bounds for {to}")
+        scalar = Scalar(integer)
     return promoted(c, scalar, to)
 
 

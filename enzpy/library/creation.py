@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from enzpy.ir.nodes import Value, const
-from enzpy.ir.types import FLOAT, INT, ScalarType
+from enzpy.ir.nodes import FALSE, ONE, TRUE, ZERO, Value
+from enzpy.ir.types import FLOAT, ScalarType
 from enzpy.library import views
-from enzpy.library.arithmetic import binary
-from enzpy.library.convert import as_float, as_index, as_scalar, present, truncated, truth
+from enzpy.library.convert import as_index, as_integer, as_scalar, as_typed, is_huge, present
 from enzpy.library.indexing import assign, from_nested
+from enzpy.library.merge import select
 from enzpy.library.registry import FUNCTIONS, implements
 from enzpy.library.values import (
     NONE,
     Array,
     Context,
     Raises,
+    Refusal,
     Scalar,
     Static,
     Symbol,
@@ -28,10 +29,10 @@ from enzpy.library.values import (
 )
 
 _C, _KEEP = Static("C"), Static("K")
-_ZERO, _ONE, _FIFTY, _TRUE = map(literal, (0, 1, 50, True))
+_ZERO, _ONE, _TRUE = map(literal, (0, 1, True))
 
 
-def _element(dtype: Symbol, default: ScalarType) -> ScalarType:
+def element_type(dtype: Symbol, default: ScalarType) -> ScalarType:
     if is_none(dtype):
         return default
     given = known(dtype, "a dtype")
@@ -41,7 +42,7 @@ def _element(dtype: Symbol, default: ScalarType) -> ScalarType:
         raise Raises(TypeError, str(error)) from None
 
 
-def _shape(c: Context, shape: Symbol) -> list[Value]:
+def as_shape(c: Context, shape: Symbol) -> list[Value]:
     shape = present(c, shape)
     lengths = [as_index(c, n) for n in (shape.items if isinstance(shape, Tuple) else [shape])]
     for length in lengths:
@@ -49,11 +50,18 @@ def _shape(c: Context, shape: Symbol) -> list[Value]:
     return lengths
 
 
-def _layout(order: Symbol, like: Array | None = None) -> str:
+def _order(order: Symbol, default: str) -> str:
     letter = known(order, "`order`")
-    return (
-        views.layout_like(like) if like and letter in ("K", "A") else "F" if letter == "F" else "C"
-    )
+    if letter is not None and str(letter).upper() not in ("C", "F", "A", "K"):
+        raise Raises(ValueError, "order must be one of 'C', 'F', 'A', or 'K'")
+    return default if letter is None else letter.upper()
+
+
+def layout_for(order: Symbol, like: Array | None = None) -> str:
+    letter = _order(order, "K")
+    if letter in "CF":
+        return letter
+    return views.layout_like(like) if like else "C"
 
 
 def _elements(c: Context, value: Symbol) -> Iterator[ScalarType]:
@@ -61,16 +69,27 @@ def _elements(c: Context, value: Symbol) -> Iterator[ScalarType]:
         for item in value.items:
             yield from _elements(c, item)
     else:
-        yield value.element if isinstance(value, Array) else as_scalar(c, value).type
+        yield value.element if isinstance(value, Array) else _natural(c, value)
+
+
+def _natural(c: Context, value: Symbol) -> ScalarType:
+    return (as_integer(c, value) if is_huge(value) else as_typed(c, value)).type
 
 
 def _common_element(c: Context, value: Symbol) -> ScalarType:
-    return scalar_type(np.result_type(*[t.numpy for t in _elements(c, value)] or [float]))
+    return scalar_type(np.result_type(*[t.numpy for t in _elements(c, value)] or [FLOAT.numpy]))
+
+
+def _element_for(c: Context, value: Symbol, dtype: Symbol) -> ScalarType:
+    return _common_element(c, value) if is_none(dtype) else element_type(dtype, FLOAT)
 
 
 def _filled(c: Context, element: ScalarType, shape: Any, layout: str, fill: Symbol | None) -> Array:
     array = views.allocate(c, element, shape, zeroed=fill is _ZERO, layout=layout)
     if fill is not None and fill is not _ZERO:
+        scalar = fill if isinstance(fill, Scalar) else None
+        if scalar and (scalar.type.is_float or not scalar.weak):  # cast, with no range check
+            fill = Scalar(views.converted(c, scalar.value, element), weak=False)
         assign(c, array, fill, fresh=True)
     return array
 
@@ -78,14 +97,14 @@ def _filled(c: Context, element: ScalarType, shape: Any, layout: str, fill: Symb
 def _filled_like(
     c: Context, a: Symbol, fill: Symbol | None, dtype: Symbol, order: Symbol, shape: Symbol
 ) -> Array:
-    like = _asarray(c, a)
-    lengths = like.shape if is_none(shape) else _shape(c, shape)
-    return _filled(c, _element(dtype, like.element), lengths, _layout(order, like), fill)
+    like = as_array(c, a)
+    lengths = like.shape if is_none(shape) else as_shape(c, shape)
+    return _filled(c, element_type(dtype, like.element), lengths, layout_for(order, like), fill)
 
 
 def _register_constant(name: str, fill: Symbol | None) -> None:
     def plain(c: Context, shape: Symbol, dtype: Symbol = NONE, order: Symbol = _C) -> Symbol:
-        return _filled(c, _element(dtype, FLOAT), _shape(c, shape), _layout(order), fill)
+        return _filled(c, element_type(dtype, FLOAT), as_shape(c, shape), layout_for(order), fill)
 
     def like(
         c: Context, a: Symbol, dtype: Symbol = NONE, order: Symbol = _KEEP, *, shape: Symbol = NONE
@@ -103,8 +122,8 @@ for _name, _fill in (("empty", None), ("zeros", _ZERO), ("ones", _ONE)):
 def _full(
     c: Context, shape: Symbol, fill_value: Symbol, dtype: Symbol = NONE, order: Symbol = _C
 ) -> Symbol:
-    element = _element(dtype, _common_element(c, fill_value))
-    return _filled(c, element, _shape(c, shape), _layout(order), fill_value)
+    element = _element_for(c, fill_value, dtype)
+    return _filled(c, element, as_shape(c, shape), layout_for(order), fill_value)
 
 
 @implements(np.full_like)
@@ -125,20 +144,56 @@ def _array(
     c: Context, object: Symbol, dtype: Symbol = NONE, *, copy: Symbol = _TRUE, order: Symbol = _KEEP
 ) -> Array:
     value = present(c, object)
-    if not known(copy, "`copy`"):
-        return _asarray(c, value, dtype)
-    element = _element(dtype, _common_element(c, value))
+    copies = known(copy, "`copy`")
+    if copies is None:
+        return as_array(c, value, dtype, order)
+    if not copies:
+        found = as_array(c, value, dtype, order)
+        if found is not value and isinstance(value, Array) and _order(order, "K") in "CF":
+            raise Refusal("`copy=False` with this `order` is not supported", "Use `np.asarray`.")
+        if found is not value:
+            raise Raises(ValueError, "Unable to avoid copy while creating an array as requested.")
+        return found
+    element = _element_for(c, value, dtype)
     if isinstance(value, Array):
-        return views.copied(c, value, element, _layout(order, value))
-    return from_nested(c, value, element)
+        return views.copied(c, value, element, layout_for(order, value))
+    return from_nested(c, value, element, layout_for(order))
 
 
 @implements(np.asarray, np.asanyarray)
-def _asarray(c: Context, a: Symbol, dtype: Symbol = NONE) -> Array:
-    value = present(c, a)
-    if isinstance(value, Array) and _element(dtype, value.element) == value.element:
+def as_array(c: Context, a: Symbol, dtype: Symbol = NONE, order: Symbol = _KEEP) -> Array:
+    value, layout = present(c, a), _order(order, "K")
+    if not isinstance(value, Array) or element_type(dtype, value.element) != value.element:
+        return _array(c, value, dtype, order=order)
+    whole = value.starts is None and value.buffer.buffer_type.layout
+    if layout not in "CF" or whole == layout or not value.rank or (whole == "C" and value.rank < 2):
         return value
-    return _array(c, value, dtype)
+    # Whether the result shares memory with the argument can depend on run-time lengths.
+    fits = views.is_contiguous(c, value if layout == "C" else views.transposed(c, value))
+    if whole == "A" and value.buffer.op is None:
+        fits = FALSE  # an argument has this layout only if it has neither of the others
+    if fits is None:
+        raise Refusal("it is not known whether this array is contiguous", "Use `.copy()`.")
+    if fits is TRUE:
+        return value
+    if value.frozen:  # a copy would not be marked, so the two could not be joined
+        raise Refusal("this array is under `stop_gradient`", "Make it contiguous first.")
+    copy = views.copied(c, value, layout=layout)
+    chosen = select(c, fits, value, copy)
+    assert isinstance(chosen, Array)
+    return chosen
+
+
+def _register_layout(function: Any, order: Symbol) -> None:
+    def meaning(c: Context, a: Symbol, dtype: Symbol = NONE) -> Symbol:
+        array = as_array(c, a, dtype, order)
+        return array if array.rank else views.view(c, array, [], [(None, ZERO, ONE)])
+
+    FUNCTIONS[function] = meaning
+
+
+_register_layout(np.ascontiguousarray, _C)
+_register_layout(np.asfortranarray, Static("F"))
 
 
 @implements(np.copy)
@@ -152,8 +207,13 @@ def _copy_method(c: Context, a: Symbol, order: Symbol = _C) -> Symbol:
 
 
 @implements(method="astype")
-def _astype(c: Context, a: Symbol, dtype: Symbol, *, copy: Symbol = _TRUE) -> Symbol:
-    return _array(c, a, dtype, copy=copy)
+def _astype(
+    c: Context, a: Symbol, dtype: Symbol, order: Symbol = _KEEP, *, copy: Symbol = _TRUE
+) -> Symbol:
+    dtype = Static(float) if is_none(dtype) else dtype
+    return (
+        _array(c, a, dtype, order=order) if known(copy, "`copy`") else as_array(c, a, dtype, order)
+    )
 
 
 @implements(method="fill")
@@ -161,70 +221,6 @@ def _fill_method(c: Context, a: Array, value: Symbol, /) -> Symbol:
     views.require_writable(c, a)
     assign(c, a, as_scalar(c, value))
     return NONE
-
-
-@implements(np.eye)
-def _eye(
-    c: Context, N: Symbol, M: Symbol = NONE, k: Symbol = _ZERO, dtype: Symbol = NONE
-) -> Symbol:
-    shape, offset = _shape(c, Tuple((N, N if is_none(M) else M))), as_index(c, k)
-    array = views.allocate(c, _element(dtype, FLOAT), shape, zeroed=True)
-    rows = c("max", c("neg", offset), 0), c("min", shape[0], c("sub", shape[1], offset))
-    diagonal = c.for_loop(*rows, name="i")
-    with c.inside(diagonal.body):
-        index = [diagonal.counter, c("add", diagonal.counter, offset)]
-        views.write(c, array, index, const(1, array.element))
-    return array
-
-
-@implements(np.identity)
-def _identity(c: Context, n: Symbol, dtype: Symbol = NONE) -> Symbol:
-    return _eye(c, n, dtype=dtype)
-
-
-@implements(np.arange)
-def _arange(
-    c: Context, start: Symbol, stop: Symbol = NONE, step: Symbol = _ONE, dtype: Symbol = NONE
-) -> Symbol:
-    bounds = [
-        as_scalar(c, x) for x in ((_ZERO, start, step) if is_none(stop) else (start, stop, step))
-    ]
-    natural = scalar_type(np.result_type(INT.numpy, *(x.type.numpy for x in bounds)))
-    element = _element(dtype, natural)
-    first, last, by = (c.cast(x.value, FLOAT) for x in bounds)
-    c.raise_unless(c("ne", by, 0), ZeroDivisionError, "the step must not be zero")
-    count = c("max", truncated(c, c("ceil", c("div", c("sub", last, first), by))), 0)
-    origin = c.cast(bounds[0].value, element)
-    second = c.cast(as_scalar(c, binary(c, "add", bounds[0], bounds[2])).value, element)
-    spacing = c("sub", second, origin)  # NumPy steps by this rounded difference
-    array = views.allocate(c, element, [count])
-    with c.nest([count]) as (i,):
-        views.write(c, array, [i], c("add", origin, c("mul", c.cast(i, element), spacing)))
-    return array
-
-
-@implements(np.linspace)
-def _linspace(
-    c: Context,
-    start: Symbol,
-    stop: Symbol,
-    num: Symbol = _FIFTY,
-    endpoint: Symbol = _TRUE,
-    *,
-    dtype: Symbol = NONE,
-) -> Symbol:
-    natural = as_scalar(c, binary(c, "div", binary(c, "sub", stop, start), literal(1.0))).type
-    first, last = c.cast(as_float(c, start), natural), c.cast(as_float(c, stop), natural)
-    (count,), closed = _shape(c, num), truth(c, endpoint)
-    intervals = c("max", c("sub", count, c.cast(closed, INT)), 1)
-    spacing = c("div", c("sub", last, first), c.cast(intervals, natural))
-    array = views.allocate(c, _element(dtype, natural), [count])
-    with c.nest([count]) as (i,):
-        value = c("add", c("mul", c.cast(i, natural), spacing), first)
-        value = c("select", c("eq", i, intervals), last, value)
-        value = value if array.element.is_float else c("floor", value)
-        views.write(c, array, [i], c.cast(value, array.element))
-    return array
 
 
 def array_attribute(c: Context, array: Array, name: str) -> Symbol | None:
@@ -240,7 +236,7 @@ def array_attribute(c: Context, array: Array, name: str) -> Symbol | None:
 
 def _register_attribute(name: str) -> None:
     def meaning(c: Context, a: Symbol) -> Symbol:
-        found = array_attribute(c, _asarray(c, a), name)
+        found = array_attribute(c, as_array(c, a), name)
         assert found is not None
         return found
 
@@ -252,7 +248,13 @@ for _name in ("shape", "size", "ndim"):
 
 
 def _register_type_query(function: Any) -> None:
-    FUNCTIONS[function] = lambda c, dtype: Static(function(_element(dtype, FLOAT).numpy))
+    def meaning(c: Context, dtype: Symbol) -> Symbol:
+        try:
+            return Static(function(element_type(dtype, FLOAT).numpy))
+        except ValueError as error:
+            raise Raises(ValueError, str(error)) from None
+
+    FUNCTIONS[function] = meaning
 
 
 for _query in (np.dtype, np.finfo, np.iinfo):

@@ -1,5 +1,6 @@
 """Subscripts of arrays and tuples, for reading and for assignment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from enzpy.ir.nodes import ONE, ZERO, Const, Value, const
@@ -11,6 +12,7 @@ from enzpy.library.values import (
     NONE,
     Array,
     Context,
+    Optional,
     Raises,
     Refusal,
     Scalar,
@@ -37,24 +39,27 @@ def _checked(c: Context, index: Symbol, length: Value) -> Value:
 
 def _slice_axis(c: Context, cut: Slice, length: Value) -> tuple[Value, Value, Value]:
     """The first index, the step and the length of a slice, clipped as Python clips them."""
-    step = 1 if is_none(cut.step) else int(known(cut.step, "the step of a slice"))
-    if step == 0:
-        raise Raises(ValueError, "slice step cannot be zero")
-    low, high = (ZERO, length) if step > 0 else (const(-1), c("sub", length, 1))
+    step = _slice_part(c, cut.step, ONE, lambda given: c("max", given, 1 - 2**63))
+    c.raise_unless(c("ne", step, 0), ValueError, "slice step cannot be zero")
+    forward = c("gt", step, 0)
+    low, high = c("select", forward, 0, -1), c("sub", length, c("select", forward, 0, 1))
 
-    def bound(given: Symbol, default: Value) -> Value:
-        if is_none(given):
-            return default
-        return c("min", c("max", c("wrap", as_index(c, given), length), low), high)
+    def clipped(given: Value) -> Value:
+        return c("min", c("max", c("wrap", given, length), low), high)
 
-    if step > 0:
-        first = bound(cut.start, low)
-        span = c("sub", bound(cut.stop, high), first)
-    else:
-        first = bound(cut.start, high)
-        span = c("sub", first, bound(cut.stop, low))
-    count = c("floordiv", c("add", c("max", span, 0), abs(step) - 1), abs(step))
-    return first, const(step), count
+    first = _slice_part(c, cut.start, c("select", forward, low, high), clipped)
+    last = _slice_part(c, cut.stop, c("select", forward, high, low), clipped)
+    span = c("max", c("select", forward, c("sub", last, first), c("sub", first, last)), 0)
+    stride = c("min", c("max", c("abs", step), 1), 2**62)  # no array is longer; the sum must fit
+    return first, step, c("floordiv", c("add", span, c("sub", stride, 1)), stride)
+
+
+def _slice_part(
+    c: Context, given: Symbol, default: Value, adjust: Callable[[Value], Value]
+) -> Value:
+    if isinstance(given, Optional):
+        return c("select", given.present, adjust(as_index(c, given.value)), default)
+    return default if is_none(given) else adjust(as_index(c, given))
 
 
 def _is_ellipsis(part: Symbol) -> bool:
@@ -136,7 +141,13 @@ def set_item(c: Context, container: Symbol, subscript: Symbol, value: Symbol) ->
     if isinstance(found, Array):
         assign(c, found, value)
     else:
-        views.write(c, container, found, stored_as(c, value, container.element))
+        views.write(c, container, found, _element_from(c, value, container.element))
+
+
+def _element_from(c: Context, value: Symbol, to: ScalarType) -> Value:
+    if isinstance(value, Array) and not value.rank:  # cast as an array is, with no range check
+        return views.converted(c, views.read(c, value, ()).value, to)
+    return stored_as(c, value, to)
 
 
 def assign(c: Context, target: Array, value: Symbol, fresh: bool = False) -> None:
@@ -144,6 +155,8 @@ def assign(c: Context, target: Array, value: Symbol, fresh: bool = False) -> Non
     value = present(c, value)
     if isinstance(value, Tuple):
         value, fresh = from_nested(c, value, target.element), True
+        if value.rank > target.rank:
+            raise Raises(ValueError, "setting an array element with a sequence")
     if not isinstance(value, Array):
         element = stored_as(c, value, target.element)
         with c.nest(target.shape) as index:
@@ -151,7 +164,8 @@ def assign(c: Context, target: Array, value: Symbol, fresh: bool = False) -> Non
         return
     source = _broadcast(c, value if fresh else views.copied(c, value), target.shape)
     with c.nest(target.shape) as index:
-        views.write(c, target, index, c.cast(views.read(c, source, index).value, target.element))
+        item = views.read(c, source, index).value
+        views.write(c, target, index, views.converted(c, item, target.element))
 
 
 def _broadcast(c: Context, array: Array, shape: tuple[Value, ...]) -> Array:
@@ -185,9 +199,9 @@ def _nested_shape(c: Context, value: Symbol) -> tuple[Value, ...]:
     return (const(len(value.items)), *first)
 
 
-def from_nested(c: Context, value: Symbol, element: ScalarType) -> Array:
+def from_nested(c: Context, value: Symbol, element: ScalarType, layout: str = "C") -> Array:
     """A new array of nested tuples, lists, arrays and scalars."""
-    result = views.allocate(c, element, _nested_shape(c, value))
+    result = views.allocate(c, element, _nested_shape(c, value), layout=layout)
     _fill_nested(c, result, value)
     return result
 

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from enzpy.ir.nodes import Value, const
-from enzpy.ir.types import FLOAT
+from enzpy.ir.types import FLOAT, INT
 from enzpy.library import composites
 from enzpy.library.arithmetic import binary
 from enzpy.library.builtin import rounded_to_int
@@ -53,6 +53,7 @@ for _name in (
     _register(_name)
 
 FUNCTIONS[math.fsum], FUNCTIONS[math.dist] = composite(composites.fsum), composite(composites.dist)
+FUNCTIONS[composites.gcd] = composite(composites.gcd)  # other composites call it
 implements(getattr(math, "sumprod", None))(composite(composites.sumprod))
 
 
@@ -71,13 +72,16 @@ def _python_scalars(result: Any) -> Symbol:
 @implements(math.log)
 def _log(c: Context, x: Symbol, base: Symbol | None = None, /) -> Symbol:
     result = c("log", as_float(c, x))
-    return Scalar(result if base is None else c("div", result, c("log", as_float(c, base))))
+    if base is None:
+        return Scalar(result)
+    divisor = c("log", as_float(c, base))  # a base of 0 must not give a finite result
+    return Scalar(c("div", result, c("select", c("eq", divisor, -math.inf), math.nan, divisor)))
 
 
 @implements(math.pow)
 def _pow(c: Context, x: Symbol, y: Symbol, /) -> Symbol:
-    exponent = as_scalar(c, y)
-    as_given = Scalar(as_float(c, y) if exponent.type.is_float else as_index(c, exponent))
+    exponent = as_scalar(c, y).value
+    as_given = Scalar(exponent if exponent.type == INT else c.cast(exponent, FLOAT))
     return binary(c, "pow", Scalar(as_float(c, x)), as_given)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from enzpy.ir.nodes import ZERO, Const, Value, const
 from enzpy.library import views
 from enzpy.library.arithmetic import binary
-from enzpy.library.convert import as_index, present, truth
+from enzpy.library.convert import as_index, present, require_fits, truth
 from enzpy.library.registry import implements
 from enzpy.library.values import (
     Array,
@@ -45,6 +45,7 @@ def as_sequence(c: Context, value: Symbol) -> Sequence:
 
 
 def length(c: Context, sequence: Sequence) -> Value:
+    require_fits(c, c("sub_fits", sequence.stop, sequence.start))
     return c("max", c("sub", sequence.stop, sequence.start), 0)
 
 
@@ -88,8 +89,10 @@ def _range(
     if step is const(1):
         return Sequence(start, stop, Scalar)
     if step is const(-1):
+        require_fits(c, c("and", c("add_fits", start, 1), c("add_fits", stop, 1)))
         return Sequence(c("add", stop, 1), c("add", start, 1), Scalar, descending=True)
     c.raise_unless(c("ne", step, 0), ValueError, "range() arg 3 must not be zero")
+    require_fits(c, c("sub_fits", stop, start))
     last_step = c("sub", c("sub", stop, start), c("select", c("gt", step, 0), 1, -1))
     count = c("add", c("floordiv", last_step, step), 1)
     return Sequence(ZERO, count, lambda k: Scalar(c("add", c("mul", k, step, exact=True), start)))

@@ -8,17 +8,29 @@ import numpy as np
 from numba import types as numba_types
 
 from enzpy.ir.nodes import FALSE, TRUE, Value, const
-from enzpy.ir.types import BOOL, INT, SCALAR_TYPES
+from enzpy.ir.types import FLOAT, INT, SCALAR_TYPES
 from enzpy.library import arithmetic, composites
 from enzpy.library.builtin import round_like_numpy
-from enzpy.library.convert import as_integer, as_scalar, promoted, stored_as, truth
+from enzpy.library.convert import (
+    as_integer,
+    as_scalar,
+    as_typed,
+    is_huge,
+    present,
+    promoted,
+    stored_as,
+    truth,
+)
 from enzpy.library.math_module import FORMULAS
 from enzpy.library.registry import FUNCTIONS, implements
 from enzpy.library.values import (
     NONE,
     Array,
     Context,
+    Number,
+    Optional,
     Raises,
+    Refusal,
     Scalar,
     Static,
     Symbol,
@@ -26,7 +38,7 @@ from enzpy.library.values import (
     is_none,
     literal,
 )
-from enzpy.library.views import copied, layout_like
+from enzpy.library.views import converted, copied, layout_like
 
 Formula = Callable[..., Value | tuple[Value, ...]]
 _ZERO, _FALSE, _RELATIVE, _ABSOLUTE = map(literal, (0, False, 1e-5, 1e-8))
@@ -36,7 +48,17 @@ def _operands(c: Context, ufunc: np.ufunc, args: tuple[Symbol, ...]) -> list[Sca
     if len(args) != ufunc.nin:
         raise Raises(TypeError, f"{ufunc.__name__}() takes {ufunc.nin} scalars here")
     wants_float = any(letter in "fd" for loop in ufunc.types for letter in loop[: ufunc.nin])
-    return [as_scalar(c, x) if wants_float else as_integer(c, x) for x in args]
+    if not wants_float:
+        return [as_integer(c, x) for x in args]
+    scalars = [as_scalar(c, x) for x in args]
+    undecided = [isinstance(present(c, x), Number) or is_huge(x) for x in args]
+    if not any(undecided):
+        return scalars
+    if ufunc is not np.ldexp:
+        as_ints = [Scalar(const(0)) if u else x for u, x in zip(undecided, scalars, strict=True)]
+        if arithmetic.resolve(ufunc, as_ints)[0].is_float:
+            return scalars
+    return [as_integer(c, x) if is_huge(x) else as_typed(c, x) for x in args]
 
 
 def _register(ufunc: Any, formula: Formula) -> None:
@@ -108,7 +130,8 @@ def _integer_fmod(c: Context, x: Value, y: Value) -> Value:
 
 
 def _integer_reciprocal(c: Context, x: Value) -> Value:
-    return c("select", c("eq", c("abs", c.cast(x, INT)), 1), x, 0)
+    magnitude = c("abs", x) if x.scalar_type.kind == "i" else x
+    return c("select", c("eq", magnitude, 1), x, 0)
 
 
 def _logical(code: str) -> Formula:
@@ -126,7 +149,7 @@ _SAME_NAME = """sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh c
 copysign nextafter signbit"""
 _FORMULAS: dict[str, Formula] = {
     **{name: _op(name) for name in _SAME_NAME.split()},
-    **{f"arc{name}": _op(f"a{name}") for name in ["sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh"]},
+    **{f"arc{name}": _op(f"a{name}") for name in "sin cos tan tan2 sinh cosh tanh".split()},
     **{name: _on_floats(_op(name), _identity) for name in ("floor", "ceil", "trunc")},
     **{name: FORMULAS[name] for name in ("fabs", "degrees", "radians")},
     **{f"logical_{name}": _logical(name) for name in ("and", "or", "xor", "not")},
@@ -147,7 +170,7 @@ _FORMULAS: dict[str, Formula] = {
     "reciprocal": _on_floats(lambda c, x: c("div", 1, x), _integer_reciprocal),
     "square": lambda c, x: _binary(c, "mul", x, x),
     "float_power": lambda c, x, y: _binary(c, "pow", x, y),
-    "divmod": lambda c, x, y: (c("floordiv", x, y), c("mod", x, y)),
+    "divmod": lambda c, x, y: (_binary(c, "floordiv", x, y), c("mod", x, y)),
     "ldexp": lambda c, x, n: c("ldexp", x, c.cast(n, INT)),
     "conjugate": _identity,
     "sign": _sign,
@@ -171,8 +194,8 @@ def _register_constructor(name: str) -> None:
             return copied(c, x, to, layout_like(x))
         if isinstance(x, Static) and type(x.object) is str and to.is_float:
             x = FUNCTIONS[float](c, x)
-        if isinstance(x, Scalar) and not x.weak and not x.type.is_float and to != BOOL:
-            return Scalar(c.cast(x.value, to), weak=False)
+        if isinstance(x, Array) or (isinstance(x, Scalar) and not x.weak):
+            return Scalar(converted(c, as_scalar(c, x).value, to), weak=False)
         return Scalar(stored_as(c, x, to), weak=False)
 
     implements(to.numpy.type, getattr(numba_types, name, None))(construct)
@@ -183,21 +206,92 @@ for _name in SCALAR_TYPES:
 
 
 def _strong(c: Context, x: Symbol) -> Scalar:
-    return Scalar(as_scalar(c, x).value, weak=False)
+    return Scalar(as_typed(c, x).value, weak=False)
 
 
 @implements(np.clip)
-def _clip(c: Context, a: Symbol, a_min: Symbol = NONE, a_max: Symbol = NONE) -> Symbol:
-    result: Symbol = _strong(c, a)
-    for ufunc, bound in ((np.maximum, a_min), (np.minimum, a_max)):
-        if not is_none(bound):
-            result = FUNCTIONS[ufunc](c, result, bound)
+def _clip(
+    c: Context,
+    a: Symbol,
+    a_min: Symbol = NONE,
+    a_max: Symbol = NONE,
+    *,
+    min: Symbol = NONE,
+    max: Symbol = NONE,
+) -> Symbol:
+    if not (is_none(min) and is_none(max)):
+        if not (is_none(a_min) and is_none(a_max)):
+            raise Raises(ValueError, "pass either `a_min` and `a_max`, or `min` and `max`")
+        a_min, a_max = min, max
+    x = _strong(c, a)
+    bounds = {np.maximum: a_min, np.minimum: a_max}
+    given = {f: _clip_bound(c, f, x, bound) for f, bound in bounds.items() if not is_none(bound)}
+    for bound in given.values():  # NumPy promotes all three before it compares any
+        x = Scalar(c.cast(x.value, arithmetic.resolve(np.maximum, [x, bound])[0]), weak=False)
+    result: Symbol = x
+    for ufunc, bound in given.items():
+        result = FUNCTIONS[ufunc](c, result, bound)
     return result
+
+
+def _clip_bound(c: Context, ufunc: np.ufunc, x: Scalar, bound: Symbol) -> Scalar:
+    """A Python int may be out of range on the side where it clips nothing."""
+    scalar = as_scalar(c, bound) if x.type.is_float else as_typed(c, bound)
+    if not (x.type.is_integer and scalar.weak and scalar.type == INT):
+        return scalar
+    limits = np.iinfo(x.type.numpy)
+    if ufunc is np.maximum:
+        return Scalar(c("max", scalar.value, limits.min))
+    return Scalar(c("min", scalar.value, min(limits.max, 2**63 - 1)))
+
+
+@implements(np.nan_to_num)
+def _nan_to_num(
+    c: Context, x: Symbol, *, nan: Symbol = _ZERO, posinf: Symbol = NONE, neginf: Symbol = NONE
+) -> Symbol:
+    scalar = _strong(c, x)
+    if not scalar.type.is_float:
+        return scalar
+    value, largest = scalar.value, float(np.finfo(scalar.type.numpy).max)
+    result = c("select", c("ne", value, value), stored_as(c, nan, scalar.type), value)
+    for sign, given in ((1, posinf), (-1, neginf)):
+        instead = sign * largest if is_none(given) else stored_as(c, given, scalar.type)
+        result = c("select", c("eq", value, sign * np.inf), instead, result)
+    return Scalar(result, weak=False)
+
+
+@implements(np.isscalar)
+def _isscalar(c: Context, element: Symbol) -> Symbol:
+    if isinstance(element, Optional):
+        return Scalar(c("and", element.present, truth(c, _isscalar(c, element.value))))
+    if isinstance(element, Static):
+        return literal(np.isscalar(element.object))
+    if not isinstance(element, Scalar | Number | Array | Tuple):
+        raise Refusal(f"`np.isscalar` of {element.describe()} is not supported", "Pass a number.")
+    return literal(isinstance(element, Scalar | Number))
+
+
+FUNCTIONS[np.isposinf] = lambda c, x: FUNCTIONS[np.equal](c, x, literal(np.inf))
+FUNCTIONS[np.isneginf] = lambda c, x: FUNCTIONS[np.equal](c, x, literal(-np.inf))
+
+
+@implements(np.real)
+def _real(c: Context, val: Symbol) -> Symbol:
+    if isinstance(val, Array | Number):
+        return val
+    scalar = as_scalar(c, val)
+    return Scalar(c.cast(scalar.value, INT)) if scalar.weak and not scalar.type.is_float else scalar
+
+
+@implements(np.imag)
+def _imag(c: Context, val: Symbol) -> Symbol:
+    real = as_typed(c, _real(c, val))
+    return Scalar(const(0, real.type), real.weak)
 
 
 @implements(np.where)
 def _where(c: Context, condition: Symbol, x: Symbol, y: Symbol, /) -> Symbol:
-    pair = [as_scalar(c, x), as_scalar(c, y)]
+    pair = _operands(c, np.maximum, (x, y))
     to = arithmetic.resolve(np.maximum, pair)[0]
     chosen = c(
         "select", truth(c, as_scalar(c, condition)), *(promoted(c, item, to) for item in pair)
@@ -212,7 +306,7 @@ def _round(c: Context, a: Symbol, decimals: Symbol = _ZERO) -> Symbol:
 
 @implements(np.sinc)
 def _sinc(c: Context, x: Symbol) -> Symbol:
-    return c.inline(composites.sinc, _strong(c, x))
+    return c.inline(composites.sinc, Scalar(as_scalar(c, x).value, weak=False))
 
 
 @implements(np.isclose)
@@ -224,6 +318,6 @@ def _isclose(
     atol: Symbol = _ABSOLUTE,
     equal_nan: Symbol = _FALSE,
 ) -> Symbol:
-    return c.inline(
-        composites.numpy_isclose, *(as_scalar(c, x) for x in (a, b, rtol, atol, equal_nan))
-    )
+    x, y, *options = (as_scalar(c, item) for item in (a, b, rtol, atol, equal_nan))
+    y = y if y.type.is_float else Scalar(c.cast(y.value, FLOAT), y.weak)  # lest `x - y` wrap
+    return c.inline(composites.numpy_isclose, x, y, *options)

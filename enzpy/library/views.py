@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from enzpy.ir.nodes import ONE, ZERO, Value
-from enzpy.ir.types import BufferType, ScalarType
+from enzpy.ir.types import INT, BufferType, ScalarType
 from enzpy.library.values import Array, Context, Scalar
 
 
@@ -88,7 +88,44 @@ def size(c: Context, array: Array) -> Value:
 
 
 def layout_like(array: Array) -> str:
-    return "F" if array.starts is None and array.buffer.buffer_type.layout == "F" else "C"
+    """The layout that NumPy's order "K" keeps, as far as it is known at compile time."""
+    layout = array.buffer.buffer_type.layout
+    steps = mapping(array)[1]
+    slowest_first = steps[::-1] if layout == "F" else steps
+    moved = [axis for row in slowest_first for axis, step in enumerate(row) if step is not ZERO]
+    return "F" if layout != "A" and moved == list(reversed(range(array.rank))) else "C"
+
+
+def is_contiguous(c: Context, array: Array) -> Value | None:
+    """NumPy's `flags.c_contiguous`, or None if the strides are not known."""
+    buffer = array.buffer
+    if buffer.buffer_type.layout == "A":
+        return None
+    strides: list[Value] = [ZERO] * array.rank
+    unit: Value = ONE
+    rows = list(zip(mapping(array)[1], c.shape(buffer), strict=True))
+    for steps, length in rows[:: -1 if buffer.buffer_type.layout == "C" else 1]:
+        strides = [c("add", s, c("mul", t, unit)) for s, t in zip(strides, steps, strict=True)]
+        unit = c("mul", unit, length)
+    packed: list[Value] = []
+    unit = ONE
+    for stride, length in zip(strides[::-1], array.shape[::-1], strict=True):
+        packed.append(c("or", c("eq", stride, unit), c("eq", length, 1)))
+        unit = c("mul", unit, length)
+    return c("or", c.all(packed), c("eq", unit, 0))
+
+
+def converted(c: Context, value: Value, to: ScalarType) -> Value:
+    """As by `astype`. Beyond these limits, what a float becomes depends on the processor."""
+    if value.scalar_type.is_float and to.is_integer and not c.wrapping:
+        limit = 2.0**63 if to.size == INT.size else 2.0**32 if to.name == "uint32" else 2.0**31
+        lowest = -(2.0**31) if to.kind == "u" else -limit
+        c.refuse_unless(
+            c("and", c("ge", value, lowest), c("lt", value, limit)),
+            f"a float here is NaN or too large to convert to {to}",
+            "Test it or clip it first.",
+        )
+    return c.cast(value, to)
 
 
 def copied(c: Context, array: Array, element: ScalarType | None = None, layout: str = "C") -> Array:
@@ -98,5 +135,5 @@ def copied(c: Context, array: Array, element: ScalarType | None = None, layout: 
     flip = -1 if layout == "F" else 1
     with c.nest(array.shape[::flip]) as counters:
         index = counters[::flip]
-        write(c, result, index, c.cast(read(c, array, index).value, element))
+        write(c, result, index, converted(c, read(c, array, index).value, element))
     return result

@@ -16,7 +16,7 @@ from numba.extending import register_jitable
 from enzpy.runtime.primitive import Primitive, call_c, first_type, primitive, raise_unless, returns
 
 I32 = ir.IntType(32)
-_LLVM_INTRINSICS = frozenset(["sqrt", "exp2", "log2", "log10", "pow", "floor", "ceil", "trunc", "rint", "copysign", "fma"])
+_LLVM_INTRINSICS = frozenset("sqrt exp2 log2 log10 pow floor ceil trunc rint copysign fma".split())
 
 
 def _call_libm(builder: Any, name: str, args: Sequence[Any]) -> Any:
@@ -45,13 +45,24 @@ def _special(name: str) -> Callable[..., Any]:
     return call
 
 
+def _lgamma(x: Any) -> Any:
+    return math.inf if math.isinf(x) else _special("gammaln")(x)
+
+
 def _remainder(x: Any, y: Any) -> float:
     return math.nan if y == 0 or math.isinf(x) else math.remainder(x, y)
 
 
 def _fma(x: Any, y: Any, z: Any) -> Any:
-    rough = x * y + z
-    return float(Fraction(x) * Fraction(y) + Fraction(z)) if math.isfinite(rough) else rough
+    if not (math.isfinite(x) and math.isfinite(y)) or x == 0 or y == 0:
+        return x * y + z
+    if not math.isfinite(z):
+        return z
+    exact = Fraction(x) * Fraction(y) + Fraction(z)
+    try:
+        return float(exact)
+    except OverflowError:
+        return math.inf if exact > 0 else -math.inf
 
 
 sqrt, cbrt, hypot = _libm("sqrt", np.sqrt), _libm("cbrt", np.cbrt), _libm("hypot", np.hypot)
@@ -66,7 +77,7 @@ trunc, rint = _libm("trunc", np.trunc), _libm("rint", np.rint)
 fmod, remainder = _libm("fmod", np.fmod), _libm("remainder", _remainder)
 nextafter, fma = _libm("nextafter", np.nextafter), _libm("fma", _fma)
 erf, erfc = _libm("erf", math.erf), _libm("erfc", math.erfc)
-gamma, lgamma = _libm("gamma", _special("gamma"), "tgamma"), _libm("lgamma", _special("gammaln"))
+gamma, lgamma = _libm("gamma", _special("gamma"), "tgamma"), _libm("lgamma", _lgamma)
 
 
 def _lower_ldexp(_: Any, builder: Any, __: Any, args: Sequence[Any]) -> Any:
@@ -83,13 +94,13 @@ def ldexp(x: Any, exponent: int) -> Any:
 
 
 @register_jitable(error_model="numpy")
-def digamma(x: float) -> float:
+def digamma(argument: Any) -> Any:
     """The slope of `lgamma`, in float64."""
-    result = 0.0
+    result, x = 0.0, np.float64(argument)
     if x <= 0.0:
         if x == np.floor(x):
             return np.nan
-        result, x = -np.pi / np.tan(np.pi * (x - np.floor(x))), 1.0 - x
+        result, x = -np.pi / np.tan(np.pi * (x - np.rint(x))), 1.0 - x
     while x < 12.0:
         result -= 1.0 / x
         x += 1.0
