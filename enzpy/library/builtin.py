@@ -19,6 +19,7 @@ from enzpy.library.convert import (
     as_scalar,
     is_huge,
     present,
+    promoted,
     truncated,
     truth,
 )
@@ -163,9 +164,17 @@ def round_like_numpy(c: Context, scalar: Scalar, decimals: Symbol) -> Scalar:
     return Scalar(c("select", upward, fine, coarse), weak=False)
 
 
+def starting_value(c: Context, iterable: Symbol, start: Symbol) -> Symbol:
+    """A total over a narrow integer array has that type, which a loop would not find by itself."""
+    narrow = isinstance(iterable, Array) and iterable.element.is_integer and iterable.element
+    if narrow and isinstance(start, Scalar) and start.weak and start.type == INT:
+        return Scalar(promoted(c, start, narrow), weak=False) if narrow.size < INT.size else start
+    return start
+
+
 @implements(sum)
 def _sum(c: Context, iterable: Symbol, /, start: Symbol = _ZERO) -> Symbol:
-    return c.inline(composites.total, iterable, start)
+    return c.inline(composites.total, iterable, starting_value(c, iterable, start))
 
 
 def _extreme(c: Context, code: str, args: tuple[Symbol, ...]) -> Symbol:

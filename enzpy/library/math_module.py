@@ -9,7 +9,7 @@ from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import FLOAT, INT
 from enzpy.library import composites
 from enzpy.library.arithmetic import binary
-from enzpy.library.builtin import rounded_to_int
+from enzpy.library.builtin import rounded_to_int, starting_value
 from enzpy.library.convert import as_float, as_index, as_scalar
 from enzpy.library.registry import FUNCTIONS, composite, implements
 from enzpy.library.values import NONE, Context, Scalar, Symbol, Tuple, is_none, literal
@@ -127,7 +127,7 @@ def _isclose(
 
 @implements(math.prod)
 def _prod(c: Context, iterable: Symbol, /, *, start: Symbol = _ONE) -> Symbol:
-    return c.inline(composites.product, iterable, start)
+    return c.inline(composites.product, iterable, starting_value(c, iterable, start))
 
 
 @implements(math.gcd)

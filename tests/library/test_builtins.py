@@ -56,7 +56,9 @@ def test_builtins_of_two(type_):
 def test_min_and_max_of_mixed_types_have_the_right_value():
     check("int(min(a, 1000)), int(max(a, -1000)), int(max(a, 3))", (np.uint8(250),), (np.int8(-5),))
     check("float(max(a, 0)), float(min(1, a, 2.5))", (-1.5,), (7.0,), (np.float32(2),))
-    check_refused("max(a, 1000)", np.int8(1), match="does not fit")
+    check("max(a, 1000)", (np.int8(1),))
+    check("int(max(a, -1))", (np.uint64(5),))
+    check_refused("min(a, -1)", np.uint64(1), match="does not fit")
     check_refused("max(a, b)", np.uint64(2**60 + 1), np.int64(1))
 
 
@@ -75,7 +77,7 @@ def test_builtins_over_arrays():
 
 
 def test_builtins_over_integers():
-    check("sum(a), max(a), min(a[::-1]), all(a)", (np.array([100, 100, -3], np.int8),))
+    check("sum(a), max(a), min(a[::-1]), math.prod(a)", (np.array([100, 100, -3], np.int8),))
     check("sum(range(a)), any(range(a)), len(range(2, a, 3)), math.prod(range(1, a))", (0,), (9,))
 
 
