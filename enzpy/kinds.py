@@ -60,6 +60,7 @@ class StaticKind:
 class FunctionKind:
     fingerprint: str
     jitted: bool
+    signature: tuple[str, ...] = ()  # the result's type, then the arguments', if numba was told
 
 
 @dataclass(frozen=True)
@@ -110,10 +111,22 @@ def _kind_of_object(value: Any) -> Kind:
         return StaticKind("exception", f"{value.__qualname__}({builtin_base(value)})")
     function = python_function(value)
     if function is not None:
-        return FunctionKind(fingerprint(function.__code__), jitted=function is not value)
+        return FunctionKind(
+            fingerprint(function.__code__), function is not value, _signature(value)
+        )
     if isinstance(value, type):
         return OpaqueKind(f"the class {value.__qualname__}")
     return OpaqueKind(f"a value of type {type(value).__qualname__}")
+
+
+def _signature(dispatcher: Any) -> tuple[str, ...]:
+    is_fixed = type(dispatcher) is not FunctionType and not getattr(
+        dispatcher, "_can_compile", True
+    )
+    if not is_fixed or len(dispatcher.nopython_signatures) != 1:
+        return ()
+    (only,) = dispatcher.nopython_signatures
+    return tuple(map(str, (only.return_type, *only.args)))
 
 
 def layout_of(array: np.ndarray) -> str:

@@ -80,11 +80,10 @@ def _augmented(c: Lowering, node: cst.AugAssign) -> None:
         indexing.set_item(c, old, Tuple(()), new)
         return old
 
-    target = node.target
+    target, spoiled = node.target, c.spoiled
     if isinstance(target, cst.Subscript):
         container, index = c.lower(target.value), subscript(c, target)
-        old = c.attempt(lambda: indexing.get_item(c, container, index), REFUSED)
-        c.spoiled += old is REFUSED
+        old = c.attempt(lambda: indexing.get_item(c, container, index), REFUSED, since=spoiled)
         indexing.set_item(c, container, index, updated(old))
     else:
         assign(c, target, c.attempt(lambda: updated(c.lower(target)), REFUSED))

@@ -8,7 +8,7 @@ from functools import cache
 import libcst as cst
 
 from enzpy import kinds, limits
-from enzpy.frontend import syntax
+from enzpy.frontend import jitted, syntax
 from enzpy.frontend.branches import lower_statements, unless
 from enzpy.frontend.lowering import (
     NO,
@@ -139,9 +139,17 @@ def call_function(c: Lowering, callee: Static, args: list[Symbol], keywords: Key
         return None if is_absent(value) else value
 
     bound = bind_arguments(source.node, args, keywords, default)
-    return _run(
-        c, _frame(c, source.node, source, callee, None), bound, function is not callee.object
+    kind = kinds.kind_of(callee.object)
+    is_jitted = isinstance(kind, kinds.FunctionKind) and kind.jitted
+    result_type, *types = getattr(kind, "signature", ()) or [""]
+    for name, declared in zip(code.co_varnames, types, strict=False):
+        bound[name] = jitted.as_declared(c, bound[name], declared)
+    result = _run(c, _frame(c, source.node, source, callee, None), bound, is_jitted)
+    result = jitted.as_declared(c, result, result_type)
+    returns_to_python = (
+        is_jitted and c.frames and not c.wrapping and hasattr(callee.object, "py_func")
     )
+    return jitted.as_python(c, result) if returns_to_python else result
 
 
 def _name_of(node: Definition) -> str:
@@ -194,13 +202,13 @@ def bind_arguments(
     return bound
 
 
-def _run(c: Lowering, frame: Frame, arguments: dict[str, Symbol], jitted: bool) -> Symbol:
+def _run(c: Lowering, frame: Frame, arguments: dict[str, Symbol], wraps: bool) -> Symbol:
     if sum(active.node is frame.node for active in c.frames) > 2:
         raise Refusal(
             f"`{frame.name}` calls itself, and recursion is not supported", "Write it as a loop."
         )
     c.limit(len(c.frames), limits.CALL_DEPTH, "nested calls")
-    wrapping, c.wrapping = c.wrapping, c.wrapping or jitted
+    wrapping, c.wrapping = c.wrapping, c.wrapping or wraps
     c.frames.append(frame)
     try:
         frame.variables.update(dict.fromkeys((SKIP, STOP, RETURNED), NO))

@@ -128,9 +128,12 @@ class Lowering(Context):
             problem = f"the program has more than {allowed} {what}"
             raise unsupported([self.describe(problem, "Make it smaller: use loops, or split it.")])
 
-    def attempt(self, action: Callable[[], T], otherwise: T) -> T:
-        """Run `action`. If it is refused, note why and go on, so as to list every refusal."""
-        spoiled = self.spoiled
+    def attempt(self, action: Callable[[], T], otherwise: T, since: int | None = None) -> T:
+        """Run `action`. If it is refused, note why and go on, so as to list every refusal.
+
+        An error is only an echo if a refused value was read `since` that count of them.
+        """
+        spoiled = self.spoiled if since is None else since
         try:
             return action()
         except (Refusal, Raises) as error:

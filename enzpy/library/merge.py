@@ -57,6 +57,7 @@ CONFLICT_ADVICE = "Give it one type on every path, or use two variables."
 class ScalarForm:
     type: ScalarType
     weak: bool
+    unsure: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ Form = ScalarForm | NumberForm | ArrayForm | TupleForm | FlaggedForm | Symbol
 
 def form_of(value: Symbol) -> Form:
     if isinstance(value, Scalar):
-        return ScalarForm(value.type, value.weak)
+        return ScalarForm(value.type, value.weak, value.unsure)
     if isinstance(value, Number):
         return NumberForm()
     if isinstance(value, Array):
@@ -158,10 +159,17 @@ def _same_static(a: Form, b: Form) -> bool:
     )
 
 
+def _join_scalars(a: ScalarForm, b: ScalarForm) -> ScalarForm:
+    samples = [f.type.numpy.type(0).item() if f.weak else f.type.numpy for f in (a, b)]
+    joined, weak = scalar_type(np.result_type(*samples)), a.weak and b.weak
+    if joined.is_integer and joined.size < 8 and ScalarForm(INT, True) in (a, b):
+        return ScalarForm(INT, True)  # the Python int may not fit in the narrow type
+    return ScalarForm(joined, weak, not weak and any(f.weak or f.unsure for f in (a, b)))
+
+
 def _join_alike(a: Form, b: Form) -> Form | None:
     if isinstance(a, ScalarForm) and isinstance(b, ScalarForm):
-        samples = [f.type.numpy.type(0).item() if f.weak else f.type.numpy for f in (a, b)]
-        return ScalarForm(scalar_type(np.result_type(*samples)), a.weak and b.weak)
+        return _join_scalars(a, b)
     if isinstance(a, NumberForm) or isinstance(b, NumberForm):
         other = b if isinstance(a, NumberForm) else a
         if isinstance(other, ScalarForm):
@@ -240,7 +248,7 @@ def rebuild(form: Form, source: Iterator[Value]) -> Symbol:
         return replace(array, starts=starts, steps=tuple(take(form.rank) for _ in starts))
     if isinstance(form, NumberForm):
         return Number(*take(3))
-    return Scalar(next(source), form.weak) if isinstance(form, ScalarForm) else form
+    return Scalar(next(source), form.weak, form.unsure) if isinstance(form, ScalarForm) else form
 
 
 def select(c: Context, condition: Value, then: Symbol, otherwise: Symbol) -> Symbol:

@@ -39,6 +39,7 @@ class Symbol:
 class Scalar(Symbol):
     value: Value
     weak: bool = True
+    unsure: bool = False  # NumPy's here, but Python's own on some of the paths that lead here
 
     @property
     def type(self) -> ScalarType:
