@@ -22,8 +22,8 @@ class Aliases:
         self._regions: dict[Value, frozenset[Hashable]] = {}
 
     def freeze(self) -> None:
-        """Do now what is otherwise done on demand, ahead of cutting the function apart."""
-        _ = self._promised, self._birth
+        """Do now what is otherwise done on demand, ahead of editing the function."""
+        _ = self._promised, self._birth, self._class_of_region
 
     def roots(self, reference: Value) -> tuple[Value, ...]:
         """The parameters and allocations that `reference` may be."""

@@ -27,6 +27,7 @@ def add_reverse_sweep(
     Returns the operations that compute partial derivatives.
     """
     body, aliases = function.body, Aliases(function)
+    aliases.freeze()
     results = [body.yields[place] for place in outputs]
     activity = Activity(function, aliases, inputs, results)
     forward = Builder(body)

@@ -11,7 +11,7 @@ from enzpy.frontend.names import storable
 from enzpy.ir.nodes import FALSE, Value, const
 from enzpy.ir.types import BOOL
 from enzpy.kinds import LONGEST_SEQUENCE
-from enzpy.library import arithmetic, indexing, sequences
+from enzpy.library import arithmetic, indexing, messages, sequences
 from enzpy.library.convert import is_huge
 from enzpy.library.values import (
     NONE,
@@ -104,7 +104,7 @@ def _formatted(c: Lowering, node: cst.FormattedString) -> Symbol:
         return label + "{" + (f"!{conversion}" if conversion else "") + (spec and f":{spec}") + "}"
 
     pattern = "".join(map(render, node.parts))
-    return Text("format", (Static(pattern), *values))
+    return messages.text(c, "format", (Static(pattern), *values))
 
 
 @lowers(cst.Tuple, cst.List)
@@ -134,7 +134,7 @@ def operate(c: Lowering, operator: str, left: Symbol, right: Symbol) -> Symbol:
         raise Refusal("`@` is not supported", "Write the product as loops.")
     code = _BINARY[operator]
     if code == "mod" and _is_text(left):
-        return Text("%", (left, right))
+        return messages.text(c, "%", (left, right))
     if code == "add" and _is_text(left) and _is_text(right):
         return _concatenate(left, right)
     if code == "add" and isinstance(left, Tuple) and isinstance(right, Tuple):

@@ -16,7 +16,7 @@ from enzpy.ir.types import SCALAR_TYPES
 from enzpy.library.convert import WHOLE_ARRAY_ADVICE, present
 from enzpy.library.creation import array_attribute
 from enzpy.library.merge import CONFLICT_ADVICE, UNBOUND, Conflict, MaybeUnbound
-from enzpy.library.messages import Stream
+from enzpy.library.messages import Stream, text
 from enzpy.library.registry import ARRAY_METHODS
 from enzpy.library.values import (
     Array,
@@ -27,7 +27,6 @@ from enzpy.library.values import (
     Sequence,
     Static,
     Symbol,
-    Text,
     Tuple,
     is_none,
     literal,
@@ -148,7 +147,7 @@ def _static_attribute(c: Lowering, owner: Static, name: str) -> Symbol | None:
     if owner.object is sys:
         return Stream(name) if name in ("stdout", "stderr") else None
     if type(owner.object) is str and name == "format":
-        return Method(owner, lambda c, *parts: Text("format", parts))
+        return Method(owner, lambda c, *parts: text(c, "format", parts))
     if name == "py_func" and kinds.python_function(owner.object):
         return c.environment.read_from(owner, "attribute", name, name)
     if not isinstance(owner.object, ModuleType | np.dtype | np.finfo | np.iinfo):

@@ -2,13 +2,14 @@
 
 import math
 import operator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import FALSE, TRUE, Const, Value, const
-from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
+from enzpy.ir.types import BOOL, FLOAT, INT, SCALAR_TYPES, ScalarType
 from enzpy.library import composites
 from enzpy.library.convert import (
     as_integer,
@@ -94,7 +95,27 @@ def binary(c: Context, code: str, left: Symbol, right: Symbol) -> Symbol:
     if code in _INTEGER_ONLY:
         left, right = as_integer(c, left), as_integer(c, right)
     a, b = as_scalar(c, left), as_scalar(c, right)
-    return _python_binary(c, code, a, b) if a.weak and b.weak else numpy_binary(c, code, a, b)
+    if a.weak and b.weak:
+        return _python_binary(c, code, a, b)
+    if c.wrapping and not a.type.is_float and not b.type.is_float:
+        a, b = _as_numba_widens(c, code, a, b)
+    elif code == "add" and a.type == b.type == BOOL and (a.unsure or b.unsure):
+        c.refuse_unless(
+            c("not", c("and", a.value, b.value)),
+            "these are Python's bools on some paths, which add up to 2, and NumPy's on others",
+            "Convert one with `int(...)`.",
+        )
+    return replace(numpy_binary(c, code, a, b), unsure=all(x.weak or x.unsure for x in (a, b)))
+
+
+def _as_numba_widens(c: Context, code: str, a: Scalar, b: Scalar) -> tuple[Scalar, Scalar]:
+    """numba computes with integers in 64 bits, where NumPy would keep a narrow type."""
+    if code in opcodes.COMPARISONS or (code in _BITWISE and a.type == b.type == BOOL):
+        return a, b
+    to = SCALAR_TYPES["uint64"] if a.type.kind == b.type.kind == "u" else INT
+    if "uint64" in (a.type.name, b.type.name) and to == INT:
+        return a, b
+    return Scalar(c.cast(a.value, to), weak=False), Scalar(c.cast(b.value, to), weak=False)
 
 
 def _constant(value: Symbol) -> Any:

@@ -10,6 +10,19 @@ from enzpy.runtime.primitive import Primitive, returns
 from enzpy.runtime.workspace import NAMESPACE
 
 
+class _Constants:
+    """Gives numba's boxing the objects that it needs. Inner kernels have no environment."""
+
+    def __init__(self, python: Any) -> None:
+        self._python = python
+
+    def add_const(self, value: Any) -> Any:
+        return value
+
+    def read_const(self, value: Any) -> Any:
+        return self._python.unserialize(self._python.serialize_object(value))
+
+
 def in_python(function: Callable[..., None]) -> Primitive:
     """Let kernels call `function(ws, ...)`, which stays Python and takes the GIL.
 
@@ -22,7 +35,7 @@ def in_python(function: Callable[..., None]) -> Primitive:
         header = builder.inttoptr(args[0], WORDS)
         namespace = builder.inttoptr(builder.load(builder.gep(header, [I64(NAMESPACE)])), BYTES)
         callee = python.dict_getitem_string(namespace, function.__name__)
-        environment = context.get_env_manager(builder)
+        environment = _Constants(python)
         boxed = []
         for kind, value in zip(signature.args, args, strict=True):
             context.nrt.incref(builder, kind, value)  # boxing takes a reference
