@@ -159,13 +159,15 @@ def _compare(along: Any, terms: np.ndarray, rtol: float, precision: int, name: s
             return
     shown = ", ".join(f"{estimate:.9g}" for estimate in estimates)
     raise AssertionError(
-        f"the slope by {name} is {terms.sum():.9g} in a random direction, but finite differences with "
+        f"the slope by {name} is {terms.sum():.9g} in a random direction, "
+        "but finite differences with "
         f"ever smaller steps give {shown}. If those disagree, the point may be at a kink or a jump."
     )
 
 
 def tape_bytes(f: Any, *args: Any, argnums: int | Sequence[int] = 0) -> int:
     """The most tape that `value_and_grad(f, argnums)(*args)` holds, in bytes."""
+    args = tuple(arg.val if isinstance(arg, Const) else arg for arg in args)
     positions = _positions(f, args, argnums)
     request = gradients.request_for_copies(
         [i in positions for i in range(len(args))], with_primal=True

@@ -39,7 +39,7 @@ def require_mode(mode: Any, split: bool | None) -> None:
 
 
 def seeding(returns: Any) -> str:
-    if returns not in (Active, Const, Duplicated, DuplicatedNoNeed):
+    if not any(returns is cls for cls in (Active, Const, Duplicated, DuplicatedNoNeed)):
         raise ArgumentError(
             f"the return's activity must be the class Active, Const or Duplicated, not {returns!r}"
         )
@@ -77,7 +77,11 @@ def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...
     if type(f) is Const:
         f = f.val
     returns, annotated = split_return(args)
-    code = f.__code__ if type(f) is FunctionType else code_of(f)
+    if type(f) is FunctionType:
+        code = f.__code__
+    else:
+        require_mode(mode, split=False)  # with the mode left out, `f` is the first argument
+        code = code_of(f)
     key = (
         mode if type(mode) is Mode else None,
         id(code),

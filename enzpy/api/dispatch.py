@@ -58,6 +58,11 @@ def with_deep_stack(task: Callable[[], T]) -> T:
 def code_of(f: Any) -> Any:
     function = kinds.python_function(f)
     if function is not None and not kinds.library_name(f):
+        if function.__globals__.get("__package__") == __package__:
+            raise UnsupportedError(
+                f"{function.__name__} is itself a derivative, and second derivatives are not "
+                "supported.\n  Take finite differences of the gradient."
+            )
         return function.__code__
     if not callable(f):
         raise ArgumentError(
@@ -69,7 +74,8 @@ def code_of(f: Any) -> Any:
         or f"this {type(f).__name__}"
     )
     raise UnsupportedError(
-        f"enzpy reads a function's source, and {name} is not a plain Python or numba function of yours.\n"
+        f"enzpy reads a function's source, and {name} is not a plain Python or "
+        "numba function of yours.\n"
         "  Wrap it in a `def` or a `lambda` that calls plain functions on numbers and arrays."
     )
 

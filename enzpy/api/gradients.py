@@ -59,11 +59,13 @@ def unit_seed(code: Specialization) -> list[Any]:
     if described.returns:
         if seeded == "first" and len(getattr(described.result, "items", ())) != 2:
             raise ArgumentError(
-                f"with has_aux, the function must return (value, aux), not {results.describe(described.result)}"
+                f"with has_aux, the function must return (value, aux), "
+                f"not {results.describe(described.result)}"
             )
         if not results.is_scalar(part := interface.seeded_part(described.result, seeded)):
             raise ArgumentError(
-                f"a gradient needs a scalar result, but the function returns {results.describe(part)}; "
+                f"a gradient needs a scalar result, but the function "
+                f"returns {results.describe(part)}; "
                 "use vjp, has_aux=True, or autodiff with a seed"
             )
     return results.flatten_seed(described, seeded, None)
@@ -84,7 +86,8 @@ def _bare_or_const(f: Any, args: Sequence[Any]) -> tuple[list[Any], list[bool]]:
     for position, arg in enumerate(args):
         if isinstance(arg, Annotation) and type(arg) is not Const:
             raise ArgumentError(
-                f"pass {arguments.name_of(f, position)} bare or as Const; other annotations are for autodiff"
+                f"pass {arguments.name_of(f, position)} bare or as Const; "
+                "other annotations are for autodiff"
             )
     return arguments.values_of(args), [type(arg) is not Const and holds_floats(arg) for arg in args]
 
@@ -99,6 +102,7 @@ def gradient(mode: Any, /, *call: Any) -> Any:
         mode, call = Reverse, (mode, *call)
     require_mode(mode, split=False)
     f, *args = call or [None]
+    f = f.val if type(f) is Const else f
     values, active = _bare_or_const(f, args)
     derivs, value = _differentiate(
         f, values, request_for_copies(active, with_primal=mode.with_primal)
@@ -109,6 +113,7 @@ def gradient(mode: Any, /, *call: Any) -> Any:
 def gradient_(mode: Mode, dx: Any, f: Any, x: Any, /, *rest: Any) -> Any:
     """Like `gradient` in `x` alone, but overwrites `dx` and returns `(dx,)`."""
     require_mode(mode, split=False)
+    f = f.val if type(f) is Const else f
     annotated = [Duplicated(x, dx), *(arg if type(arg) is Const else Const(arg) for arg in rest)]
     arguments.check_annotations(f, annotated)
     values = arguments.values_of(annotated)
@@ -194,11 +199,7 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
         isinstance(number, int | np.integer) and not isinstance(number, bool) for number in asked
     ):
         raise ArgumentError(f"argnums must be an integer or a tuple of integers, not {argnums!r}")
-    quick: list[Any] = [
-        None,
-        None,
-        None,
-    ]  # the last launcher, with its settings and its call's form
+    quick: list[Any] = [None] * 3  # the last launcher, its settings and its number of arguments
 
     def general(args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         form = len(args), *keywords
@@ -209,6 +210,13 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
             )
         places = tuple(number % len(args) for number in asked)
         values = (*args, *keywords.values())
+        for position, value in enumerate(values):
+            if isinstance(value, Annotation):
+                keyword = [*keywords][position - len(args)] if position >= len(args) else ""
+                raise ArgumentError(
+                    f"pass {arguments.name_of(f, position, keyword)} bare: "
+                    "argnums says what is differentiated"
+                )
         active = [place in places for place in range(len(values))]
         request = request_for_copies(
             active,

@@ -56,6 +56,12 @@ def complete(
     return [shadows[number] for number in wanted]
 
 
+def shared_with_primal(owner: str, primal: str) -> ArgumentError:
+    return ArgumentError(
+        f"the shadow of `{owner}` shares memory with {primal}; give it its own, with `make_zero`"
+    )
+
+
 def _fits(given: Input, shadow: np.ndarray) -> bool:
     layout, flags = given.kind.layout, shadow.flags  # type: ignore[union-attr]
     return layout == "A" or (
@@ -101,10 +107,7 @@ class CallersShadows:
             primals = [numbers[place] for place in group if place < len(code.arrays)]
             shadows = [numbers[place] for place in group if place >= len(code.arrays)]
             if primals and shadows:
-                raise ArgumentError(
-                    f"the shadow of `{names[shadows[0]]}` shares memory with `{names[primals[0]]}`; "
-                    "give it its own, with `make_zero`"
-                )
+                raise shared_with_primal(names[shadows[0]], f"`{names[primals[0]]}`")
             tangled.update(dict.fromkeys(shadows, set(shadows)))
         self.overlaps = written_overlaps(code, inputs)
         grouped = {number for group in self.overlaps for number in group}
@@ -122,9 +125,10 @@ class CallersShadows:
                 or not share_alike(primals_, given)
             ):
                 raise ArgumentError(
-                    f"{' and '.join(f'`{names[n]}`' for n in sharing)}: the function writes to memory that the "
-                    "arguments and their shadows do not share in the same way. Make all of them Duplicated, "
-                    "with shadows from one call of `make_zero` on a tuple of them, or pass copies"
+                    " and ".join(f"`{names[n]}`" for n in sharing)
+                    + ": the function writes to memory that the arguments and their shadows do not "
+                    "share in the same way. Make all of them Duplicated, with shadows from one "
+                    "call of `make_zero` on a tuple of them, or pass copies"
                 )
             if not all(_fits(code.inputs[n], self.shadows[n]) for n in group) or (
                 not is_written and group[0] in tangled

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from enzpy import kinds
 from enzpy.annotations import Active, Annotation, Const, Mode
 from enzpy.api import arguments, memory, results
@@ -12,6 +14,7 @@ from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps, result_leaves, takes_seed
 from enzpy.kinds import ArrayKind, Leaf
+from enzpy.overlap import overlap_groups
 from enzpy.shadows import make_zero
 
 
@@ -129,7 +132,8 @@ def autodiff_thunk(
         tape, expected = given[-1] if given else None, len(classes) + 1 + (returns is Active)
         if not isinstance(tape, Tape) or len(given) != expected:
             raise ArgumentError(
-                f"reverse takes the annotated arguments, {'the seed, ' * (returns is Active)}then the tape"
+                "reverse takes the annotated arguments, "
+                f"{'the seed, ' * (returns is Active)}then the tape"
             )
         code, args = tape._code, given[: len(classes)]
         if code.request != request or tape._owner is not f:
@@ -137,11 +141,14 @@ def autodiff_thunk(
                 "this tape comes from another function's or another mode's forward pass"
             )
         check(args)
-        _require_same_structure(code, arguments.values_of(args))
+        values = arguments.values_of(args)
+        _require_same_structure(f, code, values)
         seeds = results.flatten_seed(
             code.interface, request.seeded, given[-2] if returns is Active else tape._result_shadow
         )
-        shadows = memory.CallersShadows(code, tape._inputs, arguments.shadows_of(f, code, args))
+        given_shadows = arguments.shadows_of(f, code, args)
+        shadows = memory.CallersShadows(code, tape._inputs, dict(given_shadows))
+        _require_apart(f, code, values, given_shadows)
         scalars = tape._reverse(shadows.shadows, seeds)
         shadows.finish()
         return (arguments.deliver(args, scalars),)
@@ -149,7 +156,7 @@ def autodiff_thunk(
     return forward, reverse
 
 
-def _require_same_structure(code: Specialization, values: list[Any]) -> None:
+def _require_same_structure(f: Any, code: Specialization, values: list[Any]) -> None:
     def floats(found: Iterable[Leaf]) -> list[tuple[type, str]]:
         return [(type(leaf), leaf.dtype) for leaf in found if kinds.is_float(leaf)]
 
@@ -157,5 +164,23 @@ def _require_same_structure(code: Specialization, values: list[Any]) -> None:
         before = (given.kind for given in code.inputs if given.argument == position)
         if role.active and floats(kinds.leaves(kinds.kind_of(value))) != floats(before):
             raise ArgumentError(
-                f"argument {position} must have the structure that it had in the forward pass"
+                f"{arguments.name_of(f, position)} must have the structure that it had in the "
+                "forward pass"
             )
+
+
+def _arrays_in(value: Any) -> list[np.ndarray]:
+    if isinstance(value, tuple | list):
+        return [array for item in value for array in _arrays_in(item)]
+    return [value] if isinstance(value, np.ndarray) else []
+
+
+def _require_apart(
+    f: Any, code: Specialization, values: list[Any], shadows: memory.Shadows
+) -> None:
+    """The primals given to `reverse` need not be `forward`'s, and it may not write them either."""
+    primals = [(position, x) for position, value in enumerate(values) for x in _arrays_in(value)]
+    for group in overlap_groups([*(x for _, x in primals), *shadows.values()]):
+        if group[0] < len(primals) <= group[-1]:
+            given = code.inputs[[*shadows][group[-1] - len(primals)]]
+            raise memory.shared_with_primal(given.name, arguments.name_of(f, primals[group[0]][0]))

@@ -1,0 +1,1 @@
+"""The public functions, tested through what they promise to a caller."""

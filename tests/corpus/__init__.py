@@ -1,0 +1,1 @@
+"""Ordinary programs whose derivatives must be right, and the reference that checks them."""

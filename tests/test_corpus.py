@@ -1,0 +1,57 @@
+"""Every corpus case, in both reverse modes, with and without the optimiser and the compiler."""
+
+import importlib
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+
+import enzpy
+from tests.corpus import check, loops
+
+MODULES = [
+    importlib.import_module(f"{loops.__name__}.{found.name}")
+    for found in pkgutil.iter_modules(loops.__path__)
+]
+CASES = [
+    pytest.param(case, Path(module.__file__), id=f"{Path(module.__file__).stem}:{case.name}")
+    for module in MODULES
+    for case in module.CASES
+]
+
+
+def cases(wanted):
+    return pytest.mark.parametrize("case, file", [p for p in CASES if wanted(p.values[0])])
+
+
+@pytest.fixture(autouse=True, params=["compiled", "plain"])
+def pipeline(request):
+    full = request.param == "compiled"
+    with enzpy.settings.override(jit=full, optimize=full, verify=True):
+        yield
+
+
+def right_or_refused(checker, case, file):
+    try:
+        checker(check.Probe(case))
+    except enzpy.UnsupportedError as error:
+        if not (case.may_refuse and re.search(rf"{re.escape(file.name)}:\d+", str(error))):
+            raise
+
+
+@cases(lambda case: not case.raises)
+def test_reverse(case, file):
+    right_or_refused(check.check_reverse, case, file)
+
+
+@cases(lambda case: not case.raises and case.expect is None)
+def test_split(case, file):
+    right_or_refused(check.check_split, case, file)
+
+
+@cases(lambda case: case.raises)
+def test_raises_as_python_does(case, file):
+    with pytest.raises(case.raises) as caught:
+        check.gradient(case)
+    assert not isinstance(caught.value, enzpy.EnzpyError)
