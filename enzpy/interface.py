@@ -48,6 +48,16 @@ class SameAs:
 
 
 @dataclass(frozen=True)
+class Pinned:
+    """In place of a kind: a flag has this value, which decides a type."""
+
+    value: bool
+
+
+Assumption = Kind | SameAs | Pinned | None  # None: the path is only a step to others
+
+
+@dataclass(frozen=True)
 class NumberKind:
     """A result that is a Python int or a Python float, as decided at run time."""
 
@@ -88,7 +98,7 @@ def seeded_part(result: Result, seeded: str) -> Result:
 class Interface:
     """A function as traced for one request. It holds as long as its assumptions do."""
 
-    assumptions: tuple[tuple[Path, Kind | SameAs | None], ...]
+    assumptions: tuple[tuple[Path, Assumption], ...]
     inputs: tuple[Input, ...]
     written: frozenset[int]  # the inputs that the function may write
     result: Result

@@ -195,6 +195,8 @@ def builtins_of(namespace: dict[str, Any]) -> dict[str, Any]:
 def step(holder: Any, action: str, key: Any) -> Any:
     if action == "attribute":
         return getattr(holder, key, Absent)
+    if action == "value":
+        return holder
     if action == "item":
         return holder[key]
     if action == "global":

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from enzpy import kinds
-from enzpy.interface import Interface, SameAs
+from enzpy.interface import Assumption, Interface, Pinned, SameAs
 from enzpy.kinds import ArrayKind, FunctionKind, Kind, Path, ScalarKind, StaticKind, TupleKind
 
 Matcher = Callable[[Any, Sequence[Any]], list[Any] | None]
@@ -23,6 +23,9 @@ def holds(interface: Interface, f: Any, args: Sequence[Any]) -> bool:
         value = kinds.follow(path, f, args)
         if isinstance(expected, SameAs):
             if value is not kinds.follow(expected.path, f, args):
+                return False
+        elif isinstance(expected, Pinned):
+            if value is not expected.value:
                 return False
         elif expected is not None and kinds.kind_of(value) != expected:
             return False
@@ -74,12 +77,14 @@ class GuardWriter:
             return f"{holder}[{name}] if {name} in {holder} else {builtins}.get({name}, Absent)"
         return f"step({holder}, {action!r}, {name})"
 
-    def _check(self, path: Path, expected: Kind | SameAs | None) -> None:
+    def _check(self, path: Path, expected: Assumption) -> None:
         source = self._fetch(path)
         variable = self._variables[path] = f"v{len(self._variables)}"
         self.lines.append(f"{variable} = {source}")
         if isinstance(expected, SameAs):
             self.lines.append(f"if {variable} is not {self._variables[expected.path]}: return None")
+        elif isinstance(expected, Pinned):
+            self.lines.append(f"if {variable} is not {expected.value}: return None")
         elif expected is not None:
             self._check_kind(path, expected, kinds.follow(path, *self._call))
 

@@ -11,6 +11,7 @@ from enzpy.backend.tree import Expression, Statement
 from enzpy.backend.variables import Variables
 from enzpy.errors import Position
 from enzpy.ir import opcodes
+from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import ENDLESS, ZERO, Block, Const, For, Function, If, Loop, Op, Value, While
 from enzpy.ir.traverse import walk
 from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
@@ -37,22 +38,6 @@ def dtype(type_: ScalarType) -> Expression:
     return tree.name("np.bool_" if type_ == BOOL else f"np.{type_}")
 
 
-def _suggested_name(value: Value) -> str:
-    """A name for a value that the user did not name, such as `u_i` or `cos_x`."""
-    op = value.op
-    if op is None or op.blocks or not op.args:
-        return ""
-    first, *others = (arg.name for arg in op.args)
-    if op.code == "div" and isinstance(op.args[0], Const) and op.args[0].value == 1:
-        return f"inv_{others[0]}" * bool(others[0])
-    if op.code == "dim":
-        return f"{first}_len{op.attrs['axis'] or ''}" * bool(first)
-    if op.code == "load" and first:
-        return f"{first}_{''.join(others) if all(others) else 'at'}"
-    is_function = op.code in opcodes.TRANSCENDENTAL or op.code == "sqrt"
-    return f"{op.code}_{first or 'value'}" if is_function else ""
-
-
 class FunctionWriter:
     def __init__(self, module: ModuleWriter, function: Function) -> None:
         self.module, self.function = module, function
@@ -76,7 +61,7 @@ class FunctionWriter:
     def name_of(self, value: Value) -> str:
         variable = self.variables.variable(value)
         if variable not in self._names:
-            wish = variable.name or value.name or _suggested_name(variable)
+            wish = variable.name or value.name or name_for(variable)
             self._names[variable] = self._identifiers.fresh(wish)
         return self._names[variable]
 

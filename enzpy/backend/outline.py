@@ -7,8 +7,10 @@ nest's arrays are parameters, which LLVM can be told do not overlap.
 from itertools import combinations
 
 from enzpy.analysis.aliases import Aliases
+from enzpy.backend.tree import Names
 from enzpy.errors import Position
 from enzpy.ir import opcodes
+from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import Block, Const, Function, Loop, Op, Value
 from enzpy.ir.printer import show
 from enzpy.ir.traverse import blocks_in, captured, clone, operands, use_counts, walk
@@ -67,6 +69,7 @@ class _Outliner:
 
     def __init__(self) -> None:
         self.functions: dict[str, Function] = {}
+        self.names, self.named = Names(), dict[object, str]()
         self.call: Position | None = None  # of the user's function whose loop is being visited
 
     def visit(self, block: Block, parameters: set[Value] | None, depth: int) -> None:
@@ -117,10 +120,21 @@ class _Outliner:
                 first, count = place + 1, 0
         block.ops += ops[first:]
 
+    def name_apart(self, values: list[Value]) -> None:
+        """Let a value that is passed on have one name in the caller and the callee."""
+        for value in values:
+            slot = value.op.attrs.get("slot") if value.op else None
+            if slot is not None or not value.name:
+                key = slot or value
+                if key not in self.named:
+                    self.named[key] = self.names.fresh(name_for(value) or "c")
+                value.name = self.named[key]
+
     def extract(self, ops: list[Op], results: list[Value]) -> Op:
         body = Block()
         body.ops, body.yields = list(ops), list(results)
         body.params = captured(body)
+        self.name_apart(body.params)
         written = self.aliases.written(ops)
         buffers = [param for param in body.params if param.is_buffer]
         overlaps = tuple(

@@ -79,7 +79,7 @@ PARTIALS: dict[str, tuple[Rule | None, ...]] = {
     "fma": (lambda b, r, x, y, z: y, lambda b, r, x, y, z: x, _one),
     "div": (
         lambda b, r, x, y: b("div", 1, y),
-        lambda b, r, x, y: b("neg", b("mul", r, b("div", 1, y))),
+        lambda b, r, x, y: b("neg", b("times", r, b("div", 1, y))),
     ),
     "mod": (_one, _quotient),
     "fmod": (_one, _quotient),

@@ -114,13 +114,18 @@ class Reloading:
         return None
 
     def _plan_snapshots(self, nest: For, buffer: Value) -> list[Snapshot]:
-        for written in self.aliases.written([nest]):
-            changes = nest in self.nesting.loops_of(written)
-            if self.aliases.may_alias(written, buffer) and (
-                changes or not self.aliases.distinct(written, buffer)
-            ):
-                return []
-        loads = [op for op in walk([nest]) if op.code == "load" and op.args[0] is buffer]
+        inside = [op for op in walk([nest]) if op.code in opcodes.ACCESSES]
+        inside = [op for op in inside if self.aliases.may_alias(op.args[0], buffer)]
+        writes, fixed = [op for op in inside if op.code != "load"], len(self.nesting.loops(nest))
+        # A copy made ahead of the nest serves the loads that no write in the nest gets to first.
+        loads = [
+            op
+            for op in inside
+            if op.code == "load"
+            and op.args[0] is buffer
+            and len(writes) <= _MOST_WRITES
+            and not any(self.dependence.may_run_after(write, op, fixed) for write in writes)
+        ]
         snapshots: list[Snapshot] = []
         for load in sorted(loads, key=lambda load: not self._is_dense(load, nest)):
             box = [

@@ -11,6 +11,7 @@ from enzpy.derive.partials import differentiable_operands, partial, scaled
 from enzpy.derive.references import References
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
+from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import Block, Const, Function, If, Loop, Op, Value, While, const
 from enzpy.ir.traverse import captured, substitute_in, walk
 from enzpy.ir.types import Type
@@ -185,7 +186,7 @@ class _Sweep:
         ]
         # These start from zero, so that the loop does not depend on the rest of the sweep.
         sums = {
-            value: mirror.carry(_zero(value), f"d_{value.name or 'value'}")
+            value: mirror.carry(_zero(value), f"d_{name_for(value) or 'term'}")
             for value in self.shared(op)
         }
         inner = {value: param for value, (param, _) in sums.items()}

@@ -5,6 +5,7 @@ before the loops start. So the loops themselves only index, and may run in eithe
 """
 
 from enzpy.ir.builder import Builder
+from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import Block, For, Function, If, Op, Slot, Value
 from enzpy.ir.traverse import Nesting, free_values, substitute
 from enzpy.ir.types import BufferType
@@ -75,7 +76,7 @@ class _Restorer:
                 self.restored[value] = b.effect(code, *recipe.args, **recipe.attrs).add_result(
                     value.type
                 )
-            self.restored[value].name = value.name
+            self.restored[value].name = value.name if recipe else name_for(value)
 
     def tape(self, b: Builder, home: Block, value: Value) -> Value:
         assert value.op is not None
@@ -84,7 +85,7 @@ class _Restorer:
             saving.effect("push", value, slot=slot)
             restored = b.effect("pop", slot=slot).add_result(value.type)
         else:
-            name = f"{value.name}_tape" if value.name else "tape"
+            name = f"{name_for(value)}_tape".lstrip("_")
             pushed, popped = (
                 self.frame(code, at, loops, BufferType(value.scalar_type, len(loops)), slot, name)
                 for code, at in (("push_frame", loops[0]), ("pop_frame", self.mirrors[loops[0]]))

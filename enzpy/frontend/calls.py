@@ -130,6 +130,9 @@ def call_function(c: Lowering, callee: Static, args: list[Symbol], keywords: Key
     function = kinds.python_function(callee.object)
     assert function is not None
     source = read_source(function)
+    if function is not callee.object and getattr(callee.object, "locals", None):
+        problem = f"`{function.__name__}` gives numba the types of its locals"
+        raise Refusal(f"{problem}, which is not supported", "Convert with `np.float32(...)`.")
     code = function.__code__
 
     def default(name: str) -> Symbol | None:

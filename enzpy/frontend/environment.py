@@ -7,7 +7,7 @@ assumption, which each call checks.
 from typing import Any
 
 from enzpy import kinds
-from enzpy.interface import Input, SameAs
+from enzpy.interface import Assumption, Input, Pinned, SameAs
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import BOOL, SCALAR_TYPES, BufferType
@@ -16,9 +16,11 @@ from enzpy.library.values import Array, Opaque, Scalar, Static, Symbol, Tuple, l
 
 
 class Environment:
-    def __init__(self) -> None:
+    def __init__(self, pin_flags: bool) -> None:
+        """With `pin_flags`, the value of each Python bool is assumed too."""
+        self._pin_flags = pin_flags
         self.prologue = Builder()
-        self.assumptions: dict[Path, Kind | SameAs | None] = {}
+        self.assumptions: dict[Path, Assumption] = {}
         self.inputs: list[Input] = []
         self.parameters: list[Value] = []
         self._symbols: dict[Path, Symbol] = {}
@@ -59,6 +61,9 @@ class Environment:
         if not isinstance(kind, ScalarKind | ArrayKind):
             fixed = isinstance(kind, StaticKind) and kind.category not in ("module", "exception")
             return literal(value) if fixed else Static(value, path)
+        if self._pin_flags and type(value) is bool:
+            self.assumptions[*path, ("value", None)] = Pinned(value)
+            return literal(value)
         in_argument = path[0][0] == "argument" and all(action == "item" for action, _ in path[1:])
         argument = path[0][1] if in_argument else None
         self.inputs.append(Input(name, path, kind, argument, active and kinds.is_float(kind)))

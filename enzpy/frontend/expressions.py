@@ -143,7 +143,9 @@ def operate(c: Lowering, operator: str, left: Symbol, right: Symbol) -> Symbol:
         if code == "mul" and isinstance(count, Scalar) and count.weak and not count.type.is_float:
             if isinstance(repeated, Static) and type(repeated.object) is str:
                 return Static(repeated.object * min(known(count, "this count"), 10_000))
-            if isinstance(repeated, Tuple) and repeated.container == "tuple":
+            if isinstance(repeated, Tuple) and repeated.container == "list":
+                raise Refusal("repeating a list is not supported", "Use `np.zeros` or `np.full`.")
+            if isinstance(repeated, Tuple):
                 c.limit(
                     known(count, "this count") * len(repeated.items),
                     LONGEST_SEQUENCE,

@@ -85,9 +85,9 @@ class Frame:
 
 
 class Lowering(Context):
-    def __init__(self) -> None:
+    def __init__(self, environment: Environment) -> None:
         super().__init__()
-        self.environment = Environment()
+        self.environment = environment
         self.frames: list[Frame] = []
         self.refusals: list[str] = []
         self.spoiled = 0  # how often a refused value has been made or read

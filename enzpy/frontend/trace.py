@@ -2,13 +2,16 @@
 
 import linecache
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from types import CodeType
 from typing import Any
 
 from enzpy import interface, kinds
 from enzpy.analysis.aliases import Aliases
-from enzpy.errors import Position, unsupported
+from enzpy.errors import Position, UnsupportedError, unsupported
 from enzpy.frontend import calls, loops  # noqa: F401  (they register their handlers)
+from enzpy.frontend.environment import Environment
 from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable
 from enzpy.interface import Constant, Interface, NumberKind, Request, Result
 from enzpy.ir.nodes import Block, Function, Value
@@ -29,6 +32,8 @@ from enzpy.library.values import (
 from enzpy.optimize.dead_code import remove_dead_code
 from enzpy.shadows import holds_floats
 
+_FLAG = ScalarKind("bool", weak=True)
+
 
 @dataclass
 class Trace:
@@ -40,24 +45,31 @@ class Trace:
 
 
 def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
+    c = Lowering(Environment(pin_flags=False))
+    try:
+        return _trace(c, f, args, request)
+    except UnsupportedError:
+        # A flag may decide a type, as in `return (y, info) if full_output else y`.
+        if c.refusals and any(given.kind == _FLAG for given in c.environment.inputs):
+            with suppress(UnsupportedError):
+                return _trace(Lowering(Environment(pin_flags=True)), f, args, request)
+        raise
+
+
+def _argument_names(code: CodeType, count: int) -> list[str]:
+    named = code.co_varnames[: min(count, code.co_argcount)]
+    return [*named, *(f"arg{number}" for number in range(len(named), count))]
+
+
+def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
     function = kinds.python_function(f)
     assert function is not None
     code = function.__code__
-    c = Lowering()
     text = linecache.getline(code.co_filename, code.co_firstlineno, function.__globals__)
-    start = Position(code.co_filename, code.co_firstlineno, 0, text.rstrip(), code.co_name)
-    c.position = start
+    c.position = Position(code.co_filename, code.co_firstlineno, 0, text.rstrip(), code.co_name)
     c.environment.assumptions[kinds.FUNCTION] = kinds.kind_of(f)
     placed = len(args) - len(request.keywords)
-    extra = (
-        f"{code.co_varnames[code.co_argcount]}_{i}"
-        for i in range(placed)
-        if code.co_nlocals > code.co_argcount
-    )
-    names = [
-        *[*code.co_varnames[: code.co_argcount], *extra, *["x"] * placed][:placed],
-        *request.keywords,
-    ]
+    names = [*_argument_names(code, placed), *request.keywords]
     symbols = []
     for number, (value, name, role) in enumerate(zip(args, names, request.roles, strict=True)):
         symbols.append(c.environment.read((("argument", number),), value, name, role.active))

@@ -60,6 +60,23 @@ class KernelLowering(lowering.Lower):
         if self.counts_references:
             super().decref(kind, value)
 
+    def _find_singly_assigned_variable(self) -> None:
+        super()._find_singly_assigned_variable()
+        self._singly_assigned_vars = {  # `post_lower` finds each array in its stack slot
+            name for name in self._singly_assigned_vars if not _holds_array(self.typeof(name))
+        }
+
+    def post_lower(self) -> None:
+        """numba releases nothing when a function raises. A slot that holds no array is zero."""
+        super().post_lower()
+        held = [name for name in self.varmap if _holds_array(self.typeof(name))]
+        for block in list(self.function.blocks) if self.counts_references else ():
+            last = block.terminator
+            if last and last.opname == "ret" and getattr(last.return_value, "constant", None) != 0:
+                self.builder.position_before(last)
+                for name in held:
+                    self.decref(self.typeof(name), self.builder.load(self.varmap[name]))
+
     def setup_function(self, fndesc: Any) -> None:
         super().setup_function(fndesc)
         if self.kernel.separate:

@@ -63,15 +63,16 @@ class CompiledWorkspace:
     def capacity(self, slot: int) -> int:
         return int(self._table[1 + slot, CAPACITY])
 
-    def drop_shadows(self, free: Any = _free) -> None:
+    def drop_shadows(self, free: Any = _free, address: Any = ctypes.c_void_p) -> None:
         """Free the shadows that an interrupted reverse sweep left."""
         table, _, used, _ = self._table[1 + SHADOW_SLOT].tolist()
         for place in range(table, table + used, 8):
-            cell = ctypes.c_void_p.from_address(place)
+            cell = address.from_address(place)
             free(cell.value)
             cell.value = None
 
     def __del__(self, free: Any = _free) -> None:  # globals may be gone when Python exits
+        self.drop_shadows()
         for pointer in self._table[1:, 0].tolist():
             free(pointer)
 

@@ -134,6 +134,28 @@ def test_a_factorisation_reloads_its_finished_entries():
     assert checked_tape(lu_log_determinant, a) <= a.nbytes
 
 
+def pivoted_log_determinant(a):
+    n, total = len(a), 0.0
+    for k in range(n):
+        best = k
+        for i in range(k + 1, n):
+            if abs(a[i, k]) > abs(a[best, k]):
+                best = i
+        for j in range(n):
+            a[k, j], a[best, j] = a[best, j], a[k, j]
+        for i in range(k + 1, n):
+            a[i, k] /= a[k, k]
+            for j in range(k + 1, n):
+                a[i, j] -= a[i, k] * a[k, j]
+        total += math.log(abs(a[k, k]))
+    return total
+
+
+def test_pivoting_keeps_a_row_and_a_column_for_each_step():
+    a = RNG.normal(size=(24, 24))
+    assert checked_tape(pivoted_log_determinant, a) <= 3 * a.nbytes
+
+
 def few_cells_of_a_large_array(x, steps):
     for t in range(steps):
         for i in range(1, 6 + t % 2):

@@ -92,3 +92,18 @@ def formats_then_writes(x):
 def test_a_string_shows_an_array_as_it_was():
     with pytest.raises(ValueError, match=r"\[1\.\]"):
         enzpy.grad(formats_then_writes)(np.ones(1))
+
+
+def with_details(x, full_output=False):
+    return (x * x, 3) if full_output else x * x
+
+
+def test_a_flag_may_decide_a_type():
+    for _ in range(2):
+        assert enzpy.vjp(with_details, 2.0)[0] == 4.0
+        assert enzpy.vjp(with_details, 2.0, True)[0] == (4.0, 3)
+        assert enzpy.vjp(with_details, 2.0, False)[0] == 4.0
+
+
+def test_a_zero_numerator_has_no_slope_by_a_subnormal_denominator():
+    assert enzpy.grad(lambda a, b: a / b, 1)(0.0, 1e-310) == 0
