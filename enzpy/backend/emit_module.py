@@ -21,6 +21,7 @@ from enzpy.runtime.workspace import SHADOW_SLOT
 
 RESERVED = frozenset({*dir(runtime), *tree.BUILTIN_NAMES, "np", "nb", "run", WORKSPACE})
 _INLINE_UP_TO = 600  # operations; beyond this, LLVM is slow if it inlines everything
+_WORTH_A_CALL = 30
 _HEADER = '''"""The derivative of `{name}`, written by enzpy.
 
 `d_x` is the derivative of the result by `x`, and `x_tape` keeps `x` for the reverse sweep.
@@ -40,7 +41,8 @@ def emit(function: Function, entries: list[Function], inputs: int) -> Generated:
     for each in (*entries, *inner):
         writer.function_names[each] = writer.names.fresh(each.name)
     outermost = {op.attrs.get("callee") for entry in entries for op in walk(entry.body.ops)}
-    separate = outermost if size > _INLINE_UP_TO else set()
+    large = {each for each in inner if sum(1 for _ in walk(each.body.ops)) > _WORTH_A_CALL}
+    separate = outermost | large if size > _INLINE_UP_TO else set()
     definitions = [writer.kernel(each, False, each in separate) for each in inner]
     definitions += [writer.kernel(entry, True, False) for entry in entries]
     header = _HEADER.format(name=tree.Names().fresh(function.name.removesuffix("_gradient")))

@@ -17,6 +17,7 @@ from enzpy.ir.traverse import blocks_in, captured, clone, operands, use_counts, 
 from enzpy.ir.types import INT
 
 _DEEPEST = 12  # Python allows 20 nested loops
+_MOST_NESTS = 12
 _MOST_BRANCHES = 60  # numba's analyses are quadratic in a function's branches
 
 
@@ -73,8 +74,10 @@ class _Outliner:
         self.call: Position | None = None  # of the user's function whose loop is being visited
 
     def visit(self, block: Block, parameters: set[Value] | None, depth: int) -> None:
-        """`parameters` are those of the function that holds `block`, unless that is an entry."""
-        self.split_long(block)
+        """`parameters` are those of the function that holds `block`; None outlines every loop."""
+        if sum(isinstance(op, Loop) for op in block.ops) > _MOST_NESTS:
+            parameters = None
+        self.split_long(block, parameters)
         ops, block.ops = block.ops, []
         for op in ops:
             if op.code == "turn":
@@ -95,8 +98,9 @@ class _Outliner:
             return True
         return any(v.is_buffer and v not in parameters for v in captured(op.body))
 
-    def split_long(self, block: Block) -> None:
-        branches = [sum(bool(inner.blocks) for inner in walk([op])) for op in block.ops]
+    def split_long(self, block: Block, parameters: set[Value] | None) -> None:
+        staying = ([] if self.deserves_own(op, parameters) else [op] for op in block.ops)
+        branches = [sum(bool(inner.blocks) for inner in walk(ops)) for ops in staying]
         if sum(branches) - max(branches, default=0) <= 2 * _MOST_BRANCHES:
             return
         last_use = {

@@ -21,7 +21,7 @@ from enzpy.ir.traverse import (
 from enzpy.ir.types import INT, BufferType
 from enzpy.optimize.peephole import offset_of
 
-_BLOCK = 128
+_BLOCK = 64
 _LEAST_GAIN = 8  # in the units of `opcodes.cost`
 _LARGEST_BODY = 400
 _VECTORISABLE = (opcodes.PURE - opcodes.TRANSCENDENTAL - {"mod", "floordiv"}) | opcodes.VECTORISED

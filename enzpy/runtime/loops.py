@@ -27,6 +27,7 @@ class LoopHints:
         self._last_edge = {header: label for label, header in sorted(self._back_edges.items())}
         self._hints: dict[int, Any] = {}
         self._group: Any = None
+        self._has_long_chain = False
 
     def _node(self, *operands: Any) -> Any:
         """A node that equals no other. A loop's must also name itself first."""
@@ -39,7 +40,11 @@ class LoopHints:
         return self._group is not None
 
     def enter_simd(self) -> None:
-        self._group = self._node()
+        self._group, self._has_long_chain = self._node(), False
+
+    def mark_long_chain(self) -> None:
+        """The loop has a long polynomial, so it gains from running two vectors side by side."""
+        self._has_long_chain = True
 
     def mark_access(self, instruction: Any) -> None:
         if self._group is not None:
@@ -51,8 +56,11 @@ class LoopHints:
             return
         if header not in self._hints:
             # Unrolling a loop of unknown length costs much compile time, and gains little.
-            hints = [["llvm.loop.unroll.runtime.disable"]]
-            hints += [["llvm.loop.parallel_accesses", self._group]] if self._group else []
+            hints: list[list[Any]] = [["llvm.loop.unroll.runtime.disable"]]
+            if self.in_simd:
+                hints.append(["llvm.loop.parallel_accesses", self._group])
+            if self.in_simd and self._has_long_chain:
+                hints.append(["llvm.loop.interleave.count", ir.IntType(32)(2)])
             self._hints[header] = self._node(*map(self._module.add_metadata, hints))
         terminator.set_metadata("llvm.loop", self._hints[header])
         if label == self._last_edge[header]:

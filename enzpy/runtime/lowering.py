@@ -140,7 +140,9 @@ class KernelLowering(lowering.Lower):
                 args += cgutils.unpack_tuple(self.builder, self.loadvar(expr.vararg.name))
             return callee.lower(self.context, self.builder, self.fndesc.calltypes[expr], args)
         lowered = super().lower_expr(result, expr)
-        if self._calls_vecmath(expr) and self.has_much_math and not self.hints.in_simd:
+        if self._calls_vecmath(expr) and self.hints.in_simd:
+            self.hints.mark_long_chain()
+        elif self._calls_vecmath(expr) and self.has_much_math:
             lowered.attributes.add("noinline")  # each copy costs compile time, and gains little
         return lowered
 
