@@ -141,7 +141,7 @@ class _Outliner:
         self.name_apart(body.params)
         written = self.aliases.written(ops)
         buffers = [param for param in body.params if param.is_buffer]
-        overlaps = tuple(
+        overlaps: tuple[tuple[Value, ...], ...] = tuple(
             pair
             for pair in combinations(buffers, 2)
             if any(self.aliases.may_alias(pair[0], target) for target in written)

@@ -32,6 +32,7 @@ from enzpy.library.values import (
     literal,
 )
 
+_WITH_FIXED_ATTRIBUTES = (ModuleType, np.dtype, np.finfo, np.iinfo, type(sys.float_info))
 _KEYWORDS = {"True": True, "False": False, "None": None, "__debug__": __debug__}
 
 
@@ -144,13 +145,13 @@ def _scalar_attribute(owner: Scalar, name: str) -> Symbol | None:
 
 
 def _static_attribute(c: Lowering, owner: Static, name: str) -> Symbol | None:
-    if owner.object is sys:
+    if owner.object is sys and name not in ("float_info", "maxsize"):
         return Stream(name) if name in ("stdout", "stderr") else None
     if type(owner.object) is str and name == "format":
         return Method(owner, lambda c, *parts: text(c, "format", parts))
     if name == "py_func" and kinds.python_function(owner.object):
         return c.environment.read_from(owner, "attribute", name, name)
-    if not isinstance(owner.object, ModuleType | np.dtype | np.finfo | np.iinfo):
+    if not isinstance(owner.object, _WITH_FIXED_ATTRIBUTES):
         return None
     value = c.environment.read_from(owner, "attribute", name, name)
     if is_absent(value):

@@ -192,7 +192,7 @@ def _snippet(lines: list[str], definition: Definition) -> tuple[str, int]:
         indent = len(part[0].encode()[:start].decode())
         part[0] = " " * indent + part[0][indent:]
         return "(\n" + "\n".join(part) + "\n)\n", first - 2
-    indent = part[0].encode()[:start].decode().lstrip("\ufeff")
-    part[0] = indent.rpartition("\f")[2] + part[0].lstrip("\ufeff \t\f")  # a form feed resets it
+    margin = part[0].encode()[:start].decode().lstrip("\ufeff")
+    part[0] = margin.rpartition("\f")[2] + part[0].lstrip("\ufeff \t\f")  # a form feed resets it
     opening = "if 1:" if part[0][0] in " \t" else "pass"
     return "\n".join([opening, *part, ""]), first - 2

@@ -16,11 +16,13 @@ from enzpy.library.values import (
     Raises,
     Refusal,
     Scalar,
+    Sequence,
     Static,
     Symbol,
     Tuple,
     is_none,
     known,
+    literal,
 )
 
 
@@ -105,9 +107,15 @@ def get_item(c: Context, container: Symbol, subscript: Symbol) -> Symbol:
         return found if isinstance(found, Array) else views.read(c, container, found)
     if isinstance(container, Tuple):
         return _tuple_item(c, container, subscript)
+    if isinstance(container, Sequence) and container.name == "range" and _reverses(subscript):
+        return replace(container, descending=not container.descending)
     if is_none(container):
         raise Raises(TypeError, "None is not subscriptable")
     raise Refusal(f"{container.describe()} cannot be indexed", "Use an array or a tuple.")
+
+
+def _reverses(cut: Symbol) -> bool:
+    return isinstance(cut, Slice) and (cut.start, cut.stop, cut.step) == (NONE, NONE, literal(-1))
 
 
 def _tuple_item(c: Context, container: Tuple, subscript: Symbol) -> Symbol:

@@ -33,6 +33,8 @@ def _holds_array(kind: Any) -> bool:
 
 
 class KernelLowering(lowering.Lower):
+    _singly_assigned_vars: set[str]
+
     def init(self) -> None:
         super().init()
         self.hints = LoopHints(self.module, self.blocks)

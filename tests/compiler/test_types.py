@@ -1,5 +1,7 @@
 """Scalar types where paths join, and where numba's rules differ from Python's."""
 
+import sys
+
 import numba
 import numpy as np
 import pytest
@@ -107,3 +109,14 @@ def test_a_flag_may_decide_a_type():
 
 def test_a_zero_numerator_has_no_slope_by_a_subnormal_denominator():
     assert enzpy.grad(lambda a, b: a / b, 1)(0.0, 1e-310) == 0
+
+
+def horner(coefficients, x):
+    total = sys.float_info.min * 0
+    for k in range(0, len(coefficients), 2)[::-1]:
+        total = total * x + coefficients[k]
+    return total
+
+
+def test_a_range_can_be_reversed_by_a_slice():
+    assert enzpy.grad(horner)(np.ones(5), 2.0).tolist() == [1, 0, 2, 0, 4]

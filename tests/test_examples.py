@@ -1,0 +1,20 @@
+import re
+from pathlib import Path
+
+from examples import heat_inverse
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_the_conductivity_field_is_recovered():
+    before, after = heat_inverse.main()
+    assert before > 0.2
+    assert after < 0.04
+
+
+def test_the_readmes_example_prints_what_it_says(tmp_path, capsys):
+    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    file = tmp_path / "readme.py"
+    file.write_text(example)
+    exec(compile(example, file, "exec"), {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", example)
