@@ -61,6 +61,7 @@ class Reloading:
             if op.code in opcodes.WRITES:
                 for region in self.aliases.regions(op.args[0]):
                     self._writes[region].append(op)
+        self._ends: dict[Block, int] = {}
         self._intact: dict[Op, bool] = {}
         self._snapshots: dict[tuple[Loop, Value], list[Snapshot]] = {}
 
@@ -90,12 +91,13 @@ class Reloading:
             if buffer in self.at_risk or (buffer.op is not None and not is_ours):
                 return False
         order = self.nesting.order
-        end = max(order[op] for op in walk(scope.ops[-1:]))
+        if scope not in self._ends:
+            self._ends[scope] = max(order[op] for op in walk(scope.ops[-1:]))
         writes = dict.fromkeys(
             op
             for region in self.aliases.regions(buffer)
             for op in self._writes[region]
-            if order[top] <= order[op] <= end
+            if order[top] <= order[op] <= self._ends[scope]
         )
         fixed = len(self.nesting.loops(top))
         return len(writes) <= _MOST_WRITES and not any(

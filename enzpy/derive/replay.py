@@ -29,9 +29,15 @@ def replay_loops(reloading: Reloading) -> list[Block]:
             if needed and snapshots is not None:
                 chosen.append((forward, reverse, needed, snapshots))
                 covered.update(walk([reverse]))
-    twins: dict[Op, Op] = {}
-    for snapshot in dict.fromkeys(snapshot for *_, snapshots in chosen for snapshot in snapshots):
-        twins.update({load: beside[-1] for load, beside in reloading.take(snapshot).items()})
+    snapshots = list(dict.fromkeys(snapshot for *_, taken in chosen for snapshot in taken))
+    # Asked first, as the analyses do not follow edits.
+    lost = {load for each in snapshots for load in each.loads if not reloading.is_intact(load)}
+    twins = {
+        load: beside[-1]
+        for snapshot in snapshots
+        for load, beside in reloading.take(snapshot).items()
+        if load in lost
+    }
     return [
         _replay(forward, reverse, needed, twins, reloading)
         for forward, reverse, needed, _ in chosen
@@ -132,9 +138,7 @@ def _replay(
         for block in op.blocks:
             block.ops = [inner for inner in block.ops if inner not in effects]
     from_snapshots = {
-        copies[load].result: copies[twin].result
-        for load, twin in twins.items()
-        if twin in copies and not reloading.is_intact(load)
+        copies[load].result: copies[twin].result for load, twin in twins.items() if twin in copies
     }
     substitute([again], from_snapshots)
     substitute(
