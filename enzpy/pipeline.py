@@ -6,6 +6,7 @@ from functools import partial
 from enzpy.backend.emit_module import emit
 from enzpy.derive.plan import plan_tape
 from enzpy.derive.references import place_allocations
+from enzpy.derive.seeds import check_seeds_early
 from enzpy.derive.split import split
 from enzpy.derive.sweep import add_reverse_sweep
 from enzpy.frontend.trace import Trace
@@ -102,6 +103,8 @@ def stages(trace: Trace, request: Request, overlaps: Overlaps, settings: Setting
     plan_tape(function, partials, at_risk if request.split else None, settings.optimize)
     run([])
     yield "differentiated"
+    if not request.split:
+        check_seeds_early(function)
     run(AFTER)
     yield "final"
 

@@ -120,3 +120,16 @@ def horner(coefficients, x):
 
 def test_a_range_can_be_reversed_by_a_slice():
     assert enzpy.grad(horner)(np.ones(5), 2.0).tolist() == [1, 0, 2, 0, 4]
+
+
+def doubles_and_copies(x):
+    for i in range(len(x)):
+        x[i] *= 2
+    return x.copy()
+
+
+def test_a_seed_of_the_wrong_shape_is_refused_before_any_write():
+    x = np.ones(3)
+    with pytest.raises(enzpy.ArgumentError, match="seed"):
+        enzpy.autodiff(enzpy.Reverse, doubles_and_copies, enzpy.Duplicated(x, 0 * x), seed=[1, 1])
+    assert x.tolist() == [1, 1, 1]
