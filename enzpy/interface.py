@@ -129,6 +129,7 @@ class Generated:
     entries: tuple[str, ...]
     shadowed: tuple[int, ...]  # the inputs that have shadows, the caller's or hidden ones
     reloaded: tuple[int, ...]
+    calls_python: bool
     slots: int
     tape_slots: tuple[int, ...]
     classes: tuple[tuple[str, Path], ...]  # names in the module for the user's exceptions

@@ -12,10 +12,8 @@ _MOST_CONSTRAINTS = 120
 def combine(a: Linear, b: Linear, times: int = 1, plus: int = 0) -> Linear:
     """`a + times * b + plus`."""
     result = dict(a)
-    for unknown, coefficient in (*b.items(), (None, 0)):
-        total = result.get(unknown, 0) + times * coefficient + (plus if unknown is None else 0)
-        plus = 0 if unknown is None else plus
-        if total:
+    for unknown, added in (*((u, times * k) for u, k in b.items()), (None, plus)):
+        if total := result.get(unknown, 0) + added:
             result[unknown] = total
         else:
             result.pop(unknown, None)

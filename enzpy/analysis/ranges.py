@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from enzpy.analysis.linear import Linear, at_least, combine, constant_of, infeasible, unknowns
 from enzpy.ir.nodes import ENDLESS, FALSE, Block, Const, If, Loop, Op, Value, While
+from enzpy.ir.opcodes import NEGATED
 from enzpy.ir.types import INT
 
 _LENGTH_BITS = 48  # no array is longer, and no loop finishes more iterations
 _FACTS_SEARCHED, _FACTS_USED = 200, 30
-_NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
 
 
 class Facts(NamedTuple):
@@ -118,7 +118,7 @@ class Ranges:
             return max(map(self.bits, op.args)) < 63
         if op.code == "mul_fits":
             return sum(map(self.bits, op.args)) < 64
-        if op.code not in (*_NEGATED, "within") or op.args[0].type != INT:
+        if op.code not in (*NEGATED, "within") or op.args[0].type != INT:
             return False
         if op.code == "ne":
             return any(self._compares(code, op, facts) for code in ("gt", "lt"))
@@ -135,8 +135,8 @@ class Ranges:
             return self._assume(op.args[0], not truth, facts)
         if op.code == ("and" if truth else "or"):
             return self._assume(op.args[1], truth, self._assume(op.args[0], truth, facts))
-        code = op.code if truth else _NEGATED.get(op.code, "")
-        if code not in (*_NEGATED, "within") or op.args[0].type != INT:
+        code = op.code if truth else NEGATED.get(op.code, "")
+        if code not in (*NEGATED, "within") or op.args[0].type != INT:
             return facts
         if code == "ne":  # useful at the end of a range, as in `if i != 0`
             ends = (end for end in "gl" if self._compares(f"{end}e", op, facts))

@@ -16,6 +16,7 @@ from enzpy.ir.nodes import ENDLESS, ZERO, Block, Const, For, Function, If, Loop,
 from enzpy.ir.traverse import walk
 from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
 from enzpy.optimize.peephole import offset_of
+from enzpy.runtime.workspace import SHADOW_SLOT
 
 if TYPE_CHECKING:
     from enzpy.backend.emit_module import ModuleWriter
@@ -128,6 +129,7 @@ class FunctionWriter:
     def storage(self, op: Op, args: list[Expression]) -> Expression:
         runtime, workspace = self.module.runtime, tree.name(WORKSPACE)
         if op.code in ("new_id", "release"):
+            self.module.tape_slots.add(SHADOW_SLOT)
             return runtime(op.code, workspace, *args)
         if op.code == "push":
             return runtime("push", workspace, self.module.slot(op), *args)

@@ -54,6 +54,7 @@ def emit(function: Function, entries: list[Function], inputs: int) -> Generated:
         reloaded=tuple(
             number for number, param in enumerate(primal) if param in entries[-1].params
         ),
+        calls_python=bool(writer.helpers),
         slots=len(writer.slots),
         tape_slots=tuple(sorted(writer.tape_slots)),
         classes=tuple((name, path) for path, name in writer.classes.items()),
@@ -80,7 +81,7 @@ class ModuleWriter:
         self.function_names: dict[Function, str] = {}
         self.helpers: list[Statement] = []
         self.slots: dict[Slot | None, int] = {None: SHADOW_SLOT}
-        self.tape_slots = {SHADOW_SLOT}
+        self.tape_slots: set[int] = set()
         self.classes: dict[Path, str] = {}
         self._imported = {"kernel"}
         self._needs_sys = False

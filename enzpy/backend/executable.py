@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from enzpy.interface import Generated
-from enzpy.runtime.workspace import CompiledWorkspace, Workspace
+from enzpy.runtime.workspace import SHADOW_SLOT, CompiledWorkspace, Workspace
 
 _SPARE_WORKSPACES = 8
 AnyWorkspace = CompiledWorkspace | Workspace
@@ -47,7 +47,7 @@ class Executable:
     ) -> None:
         """Without `compiled` entry points, the module runs as plain Python."""
         self.generated, self._compiled = generated, compiled
-        needs_module = compiled is None or "in_python" in generated.text
+        needs_module = compiled is None or generated.calls_python
         self._namespace = load_module(generated) if needs_module else {}
         self._namespace.update(classes)
         self.entries: list[Callable[..., tuple[Any, ...]]] = (
@@ -56,7 +56,7 @@ class Executable:
             else [result.entry_point for result in compiled]
         )
         # A reverse sweep pops all that was pushed, except for ids.
-        self._has_leftovers = len(generated.entries) > 1 or "new_id(" in generated.text
+        self._has_leftovers = len(generated.entries) > 1 or SHADOW_SLOT in generated.tape_slots
         self.spare: list[
             AnyWorkspace
         ] = []  # `pop` and `append` are atomic, so threads can share it

@@ -37,7 +37,8 @@ from typing import NamedTuple
 
 from enzpy.ir.nodes import Const, Op, Value
 
-COMPARISONS = frozenset(["lt", "le", "gt", "ge", "eq", "ne"])
+NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}  # unless NaN
+COMPARISONS = frozenset(NEGATED)
 FITS = frozenset(["add_fits", "sub_fits", "mul_fits"])
 PREDICATES = COMPARISONS | FITS | {"within", "signbit"}
 COMMUTATIVE = frozenset(["add", "mul", "plus", "times", "and", "or", "xor", "eq", "ne"])
@@ -57,6 +58,7 @@ PURE = PREDICATES | TRANSCENDENTAL | _DIVIDING | _CHEAP
 READS = frozenset(["load", "accumulate"])
 WRITES = frozenset(["store", "accumulate"])
 ACCESSES = READS | WRITES
+IN_FLAT_LOOP = PURE | ACCESSES | {"if"}  # all that a loop may hold if it is to vectorise
 OBSERVABLE = frozenset(["check", "host"])
 PUSHES = frozenset(["push", "push_frame"])
 POPS = frozenset(["pop", "pop_frame"])

@@ -16,7 +16,6 @@ from enzpy.optimize.direction import runs_in_any_order
 from enzpy.optimize.peephole import offset_of, shifted
 
 _WIDEST_EDGE, _LARGEST_BODY = 8, 300
-_PLAIN = opcodes.PURE | opcodes.ACCESSES | {"if"}
 
 
 class _Simpler(NamedTuple):
@@ -48,7 +47,7 @@ def split_boundaries(function: Function) -> None:
 
 def _boundary_logic(loop: For) -> dict[Value, _Simpler]:
     inside = list(walk(loop.body.ops))
-    if len(inside) > _LARGEST_BODY or any(op.code not in _PLAIN for op in inside):
+    if len(inside) > _LARGEST_BODY or any(op.code not in opcodes.IN_FLAT_LOOP for op in inside):
         return {}
     varying, found = defined_in([loop]), {}
     for op in inside:

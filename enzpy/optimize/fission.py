@@ -54,9 +54,12 @@ def _is_contiguous(access: Op, loop: For, varying: set[Value]) -> bool:
 def _serial_part(loop: For, dependence: Dependence) -> list[Op] | None:
     """The operations that keep `loop` from vectorising, if splitting them off is worthwhile."""
     inside = list(walk(loop.body.ops))
-    allowed = opcodes.PURE | opcodes.ACCESSES | {"if"}
     is_short = loop.attrs.get("edges") or (isinstance(loop.stop, Const) and loop.stop.value < 16)
-    if is_short or len(inside) > _LARGEST_BODY or any(op.code not in allowed for op in inside):
+    if (
+        is_short
+        or len(inside) > _LARGEST_BODY
+        or any(op.code not in opcodes.IN_FLAT_LOOP for op in inside)
+    ):
         return None
     varying = defined_in([loop])
     if any(value.is_buffer for value in varying):

@@ -4,9 +4,8 @@ import math
 
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import FALSE, TRUE, Const, Loop, Op, Value
+from enzpy.ir.opcodes import NEGATED
 from enzpy.ir.types import BOOL, INT
-
-_OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
 
 
 def offset_of(value: Value) -> tuple[Value | None, int]:
@@ -44,11 +43,11 @@ def rewrite(b: Builder, op: Op) -> Value | None:
                 return b("neg", b(code, negated.args[0], other))  # a sum then absorbs the sign
     if code == "select":
         return _select(b, *args)
-    if code == "not" and (test := args[0].made_by(*_OPPOSITE)):
+    if code == "not" and (test := args[0].made_by(*NEGATED)):
         exact = (
             test.code in ("eq", "ne") or not test.args[0].scalar_type.is_float
         )  # NaN has no order
-        return b(_OPPOSITE[test.code], *test.args) if exact else None
+        return b(NEGATED[test.code], *test.args) if exact else None
     if code == "wrap" and isinstance(args[0], Const):
         return shifted(b, args[1], args[0].value) if args[0].value > -(2**62) else None
     if code == "div" and isinstance(args[1], Const) and 1e-30 < abs(args[1].value) < 1e30:

@@ -10,8 +10,6 @@ from enzpy.ir import opcodes
 from enzpy.ir.nodes import For, Function
 from enzpy.ir.traverse import operands, walk
 
-_PLAIN = opcodes.PURE | opcodes.ACCESSES | {"if"}
-
 
 def mark_simd(function: Function) -> None:
     dependence = Dependence(function)
@@ -19,7 +17,7 @@ def mark_simd(function: Function) -> None:
         if (
             isinstance(loop, For)
             and not loop.attrs.get("edges")
-            and all(op.code in _PLAIN for op in walk(loop.body.ops))
+            and all(op.code in opcodes.IN_FLAT_LOOP for op in walk(loop.body.ops))
         ):
             loop.attrs["simd"] = not _has_recurrence(loop) and dependence.is_independent(
                 loop, at_once=True
