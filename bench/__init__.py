@@ -1,1 +1,1 @@
-"""Benchmarks of enzpy beside numba and JAX. Run `python -m bench --help`."""
+"""Benchmarks of enzpy beside NumPy, numba, JAX and PyTorch. Run `python -m bench --help`."""

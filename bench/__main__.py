@@ -11,7 +11,7 @@ from pathlib import Path
 from bench import machine
 from bench.report import Report
 
-SECTIONS = ("speed", "overhead", "compile", "warm")
+SECTIONS = ("loops", "arrays", "overhead", "compile", "warm")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -20,12 +20,13 @@ def make_parser() -> argparse.ArgumentParser:
         "-k",
         metavar="TEXT",
         default="",
-        help="keep the workloads whose name contains TEXT; without --only, run just speed",
+        help="keep the workloads whose name contains TEXT; without --only, run just those",
     )
     parser.add_argument(
         "--only", choices=SECTIONS, action="append", help="run this section; may be repeated"
     )
     parser.add_argument("--no-jax", action="store_true", help="leave out the comparison with JAX")
+    parser.add_argument("--no-torch", action="store_true", help="leave out PyTorch")
     parser.add_argument("--json", metavar="FILE", type=Path, help="also write the results to FILE")
     return parser
 
@@ -33,26 +34,38 @@ def make_parser() -> argparse.ArgumentParser:
 def main() -> int:
     parser = make_parser()
     options = parser.parse_args()
-    sections = options.only or (["speed"] if options.k else SECTIONS)
-    use_jax = not options.no_jax and ("speed" in sections or "overhead" in sections)
-    if use_jax and find_spec("jax") is None:
-        parser.error("JAX is not installed: run pip install '.[bench]', or pass --no-jax")
     if options.json and (options.json.is_dir() or not options.json.parent.is_dir()):
         parser.error(f"cannot write a file at {options.json}")
 
     machine.pin()
-    if use_jax:
-        machine.configure_jax()
     # These import NumPy, which must see the thread settings.
-    from bench import loops, overhead, speed
+    from bench import arrays, loops, overhead
+    from bench.arrays import section as arrays_section
+    from bench.arrays import short_axes
+    from bench.loops import section as loops_section
     from bench.startup import cold, warm
 
-    workloads = [workload for workload in loops.WORKLOADS if options.k in workload.name]
-    if not workloads:
-        names = ", ".join(workload.name for workload in loops.WORKLOADS)
+    suites = {"loops": loops.WORKLOADS, "arrays": arrays.WORKLOADS + short_axes.WORKLOADS}
+    chosen = {name: [w for w in suite if options.k in w.name] for name, suite in suites.items()}
+    sections = options.only or (list(suites) if options.k else SECTIONS)
+    sections = [section for section in sections if section not in suites or chosen[section]]
+    if not sections:
+        names = ", ".join(w.name for section in options.only or suites for w in suites[section])
         parser.error(f"no workload matches {options.k!r}; there are {names}")
+
+    use_jax = not options.no_jax and not {*suites, "overhead"}.isdisjoint(sections)
+    use_torch = not options.no_torch and "arrays" in sections
+    for peer, used, configure in (
+        ("jax", use_jax, machine.configure_jax),
+        ("torch", use_torch, machine.configure_torch),
+    ):
+        if used and find_spec(peer) is None:
+            parser.error(f"{peer} is missing: run pip install '.[bench]', or pass --no-{peer}")
+        if used:
+            configure()
     runners: dict[str, Callable[[], Report]] = {
-        "speed": lambda: speed.run(workloads, use_jax),
+        "loops": lambda: loops_section.run(chosen["loops"], use_jax),
+        "arrays": lambda: arrays_section.run(chosen["arrays"], use_jax, use_torch),
         "overhead": lambda: overhead.run(use_jax),
         "compile": cold.run,
         "warm": warm.run,

@@ -8,6 +8,8 @@ import numpy as np
 from bench.workload import Function
 
 ROUNDING = 1e-9
+# A sum of a million float32 terms depends on their order in about the fifth digit.
+SINGLE_ROUNDING = 1e-4
 FINITE_DIFFERENCE = 1e-4
 
 
@@ -19,7 +21,8 @@ def compare(what: str, got: Sequence[Any], expected: Sequence[Any]) -> list[str]
             messages.append(f"{what}: shape {a.shape}, expected {b.shape}")
             continue
         error, scale = np.max(np.abs(a - b)), np.max(np.abs(b))
-        if not error <= ROUNDING * scale:  # Also true of NaN.
+        rounding = SINGLE_ROUNDING if b.dtype == np.float32 else ROUNDING
+        if not error <= rounding * scale:  # Also true of NaN.
             messages.append(f"{what}: off by {error:.3g} in values up to {scale:.3g}")
     return messages
 
@@ -30,13 +33,15 @@ def compare_with_slope(
     """Check each gradient along a random direction, which needs no other differentiator."""
     rng = np.random.default_rng(0)
     step = 1e-7  # Small enough not to cross a kink of `min` or a branch.
+    # The step would be lost in float32.
+    args = [a.astype(float) if np.asarray(a).dtype == np.float32 else a for a in args]
     messages = []
     for argnum, gradient in zip(argnums, gradients, strict=True):
         before, x, after = args[:argnum], args[argnum], args[argnum + 1 :]
         direction = rng.normal(size=np.shape(x))
         up, down = (f(*before, x + h * direction, *after) for h in (step, -step))
         expected = (up - down) / (2 * step)
-        got = np.sum(gradient * direction)
+        got = np.sum(np.asarray(gradient) * direction)
         # The norm is the typical size of a slope; this one may happen to be near zero.
         scale = max(abs(expected), float(np.linalg.norm(gradient)))
         if not (np.isfinite(got) and abs(got - expected) <= FINITE_DIFFERENCE * scale):

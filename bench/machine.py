@@ -16,7 +16,7 @@ THREAD_COUNTS = (
 
 
 def pin() -> None:
-    """Call this before importing NumPy or JAX, which size their thread pools on import."""
+    """Call this before importing NumPy or a peer, which size their thread pools on import."""
     if hasattr(os, "sched_setaffinity"):
         # The first core tends to handle the interrupts.
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
@@ -35,6 +35,13 @@ def configure_jax() -> None:
     jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 
+def configure_torch() -> None:
+    import torch
+
+    torch.set_num_threads(1)
+    torch.set_num_interop_threads(1)
+
+
 def processor() -> str:
     with suppress(OSError):
         for line in Path("/proc/cpuinfo").read_text().splitlines():
@@ -45,7 +52,7 @@ def processor() -> str:
 
 def describe() -> dict[str, str]:
     facts = {"cpu": processor(), "python": platform.python_version()}
-    for package in ("enzpy", "numpy", "numba", "jax"):
+    for package in ("enzpy", "numpy", "numba", "jax", "torch"):
         with suppress(metadata.PackageNotFoundError):
             facts[package] = metadata.version(package)
     return facts

@@ -1,4 +1,4 @@
-"""What the speed section needs to know about a program."""
+"""What the loops and arrays sections need to know about a program."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Single = NDArray[np.float32]
 Function = Callable[..., Any]
 
 
@@ -22,6 +23,9 @@ class Workload:
     peer: Callable[[], Function]
     """Imports JAX and returns the rewrite, which takes the same arguments."""
     peer_style: str
+    torch_peer: Callable[[], Function] | None = None
+    """The same for PyTorch."""
+    torch_style: str = ""
     callees: tuple[Function, ...] = ()
     """The plain functions that the program calls, which numba has to be told about."""
     overwrites: tuple[int, ...] = ()
