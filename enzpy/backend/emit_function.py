@@ -109,6 +109,8 @@ class FunctionWriter:
             )
         if code == "cast":
             return self.cast(args[0], op.args[0].scalar_type, type_)
+        if code in ("pow", "powi") and not opcodes.is_product(op):
+            return self.module.runtime(code, *args)
         code = _SAME_OPERATOR.get(code, code)
         if code in tree.OPERATORS:
             result = tree.operate(code, *args)

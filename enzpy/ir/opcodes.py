@@ -36,6 +36,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from enzpy.ir.nodes import Const, Op, Value
+from enzpy.runtime.vecmath.power import SMALL_POWER
 
 NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}  # unless NaN
 COMPARISONS = frozenset(NEGATED)
@@ -47,7 +48,7 @@ TRANSCENDENTAL = frozenset(
     asinh acosh atanh cbrt hypot pow erf erfc gamma lgamma digamma fmod remainder nextafter
     ldexp""".split()
 )
-VECTORISED = frozenset(["exp", "expm1", "log", "log1p", "sin", "cos", "tanh"])
+VECTORISED = frozenset(["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "pow"])
 _DIVIDING = frozenset(["div", "floordiv", "mod", "sqrt"])
 _CHEAP = frozenset(
     """add sub mul neg abs plus times powi min max minimum maximum and or xor not invert lshift
@@ -108,11 +109,19 @@ class HostCall(NamedTuple):
     stream: str = "stdout"
 
 
+def is_product(op: Op) -> bool:
+    """Whether `op` is a power that is written out as a few multiplications."""
+    exponent = op.args[1] if op.code == "powi" else None
+    return isinstance(exponent, Const) and abs(exponent.value) <= SMALL_POWER
+
+
 def cost(op: Op) -> int:
     """Roughly the cycles of throughput that one execution takes."""
+    if op.code == "pow":
+        return 25
     if op.code in TRANSCENDENTAL:
         return 14 if op.code in VECTORISED else 30
-    if op.code == "powi" and not isinstance(op.args[1], Const):
+    if op.code == "powi" and not is_product(op):
         return 15
     return 4 if op.code in _DIVIDING else 1
 

@@ -67,4 +67,4 @@ from enzpy.runtime.scalar import (
     wrap,
 )
 from enzpy.runtime.session import Session
-from enzpy.runtime.vecmath import cos, exp, expm1, log, log1p, sin, tanh
+from enzpy.runtime.vecmath import cos, exp, expm1, log, log1p, pow, powi, sin, tanh

@@ -156,8 +156,7 @@ class KernelLowering(lowering.Lower):
         left, right = self.loadvar(expr.lhs.name), self.loadvar(expr.rhs.name)
         if isinstance(result, types.Float):
             if expr.fn is operator.pow:
-                known = getattr(self.typeof(expr.rhs.name), "literal_value", None)
-                return lower_power(self.builder, left, right, known)
+                return lower_power(self.builder, left, self.typeof(expr.rhs.name).literal_value)
             if expr.fn in _FLOAT_INSTRUCTIONS:
                 instruction, flags = _FLOAT_INSTRUCTIONS[expr.fn]
                 return getattr(self.builder, instruction)(left, right, flags=flags)

@@ -16,7 +16,7 @@ from numba.extending import register_jitable
 from enzpy.runtime.primitive import Primitive, call_c, first_type, primitive, raise_unless, returns
 
 I32 = ir.IntType(32)
-_LLVM_INTRINSICS = frozenset("sqrt exp2 log2 log10 pow floor ceil trunc rint copysign fma".split())
+_LLVM_INTRINSICS = frozenset("sqrt exp2 log2 log10 floor ceil trunc rint copysign fma".split())
 
 
 def _call_libm(builder: Any, name: str, args: Sequence[Any]) -> Any:
@@ -226,32 +226,10 @@ def require(ok: bool, error: type[Exception], *message: str) -> None:
         raise error(*message)
 
 
-def lower_power(builder: Any, base: Any, exponent: Any, known: int | None) -> Any:
-    """`base ** exponent` for a float base. Small integer powers are products."""
-    if not isinstance(exponent.type, ir.IntType):
-        return _call_libm(builder, "pow", [base, exponent])
-    if known is not None and abs(known) <= SMALL_POWER:
-        result, square, remaining = base.type(1.0), base, abs(known)
-        while remaining:
-            result = builder.fmul(result, square) if remaining & 1 else result
-            square, remaining = builder.fmul(square, square), remaining >> 1
-        return builder.fdiv(base.type(1.0), result) if known < 0 else result
-    small = builder.icmp_unsigned("<", exponent, exponent.type(SMALL_POWER))
-    with builder.if_else(small) as (then, otherwise):
-        with then:
-            product, square = base.type(1.0), base
-            for bit in range(SMALL_POWER.bit_length() - 1):
-                wanted = builder.trunc(builder.lshr(exponent, exponent.type(bit)), ir.IntType(1))
-                product = builder.select(wanted, builder.fmul(product, square), product)
-                square = builder.fmul(square, square)
-            product_block = builder.block
-        with otherwise:
-            general = _call_libm(builder, "pow", [base, builder.sitofp(exponent, base.type)])
-            general_block = builder.block
-    result = builder.phi(base.type)
-    result.add_incoming(product, product_block)
-    result.add_incoming(general, general_block)
-    return result
-
-
-SMALL_POWER = 16  # beyond this, the rounding errors of repeated squaring add up
+def lower_power(builder: Any, base: Any, exponent: int) -> Any:
+    """`base ** exponent`, for a float base and a small constant, as products."""
+    result, square, remaining = base.type(1.0), base, abs(exponent)
+    while remaining:
+        result = builder.fmul(result, square) if remaining & 1 else result
+        square, remaining = builder.fmul(square, square), remaining >> 1
+    return builder.fdiv(base.type(1.0), result) if exponent < 0 else result

@@ -1,22 +1,23 @@
 """Elementary functions that LLVM can vectorise, where a call to libm would keep a loop scalar.
 
-Uncompiled, each is NumPy's function of the same name. In numba's CPU code it takes one float32
-or float64 scalar and returns the same type. Subnormals, signed zeros, infinities and NaN behave
-as in NumPy, but nothing warns or raises. On one CPU a result has the same bits in any loop,
-vectorised or not, except for the sign and payload of a NaN.
+Uncompiled, each is NumPy's function. In numba's CPU code it takes float32 or float64 scalars
+and returns the same type. Subnormals, signed zeros, infinities and NaN behave as in NumPy, but
+nothing warns or raises. On one CPU a result has the same bits in any loop, vectorised or not,
+except for the sign and payload of a NaN.
 
 The error bounds are measured, with and without FMA: on every float32 that does not go to libm,
-and on some 15 million float64 values for each function.
+and on some 15 million float64 values for each function. `pow` has five million pairs of each type.
 """
 
 from typing import Any
 
 import numpy as np
+from numba import types
 
-from enzpy.runtime.vecmath import exponential, logarithm, trigonometric
+from enzpy.runtime.vecmath import exponential, logarithm, power, trigonometric
 from enzpy.runtime.vecmath.lowering import compiled_as
 
-__all__ = ["cos", "exp", "expm1", "log", "log1p", "sin", "tanh"]
+__all__ = ["cos", "exp", "expm1", "log", "log1p", "pow", "powi", "sin", "tanh"]
 
 
 @compiled_as(exponential.exp)
@@ -41,6 +42,19 @@ def log(x: Any) -> Any:
 def log1p(x: Any) -> Any:
     """log(1 + x), within 1 ulp."""
     return np.log1p(x)
+
+
+@compiled_as(power.pow, second=types.Float)
+def pow(x: Any, y: Any) -> Any:
+    """x**y, within 0.9 ulp, so a power that is itself a float comes out exactly."""
+    # Not np.power, which takes a square root for y = 0.5, and so differs at -0.0 and -inf.
+    return np.result_type(x).type(x) ** y
+
+
+@compiled_as(power.powi, second=types.int64)
+def powi(x: Any, n: Any) -> Any:
+    """x**n for an int64 n: by products, within |n| ulp, for |n| < 16. Beyond that it is libm's."""
+    return pow(x, np.result_type(x).type(n))
 
 
 @compiled_as(trigonometric.sin)

@@ -5,7 +5,7 @@ import math
 from enzpy.runtime.vecmath.values import Real, polynomial
 
 
-def _split(x: Real) -> tuple[Real, Real]:
+def split(x: Real) -> tuple[Real, Real]:
     """k and f for a positive normal x."""
     fmt = x.fmt
     lowest = fmt.encode(math.sqrt(0.5))
@@ -16,6 +16,14 @@ def _split(x: Real) -> tuple[Real, Real]:
     unit_ulp = 2.0**fmt.fraction_bits
     k = ((moved >> fmt.fraction_bits) | fmt.encode(unit_ulp)).real() - (unit_ulp + fmt.bias)
     return k, f
+
+
+def split_any(x: Real) -> tuple[Real, Real]:
+    """The same for a positive x that may be subnormal."""
+    shift = x.fmt.fraction_bits
+    subnormal = x < 2.0 ** (1 - x.fmt.bias)
+    k, f = split(x.unless(subnormal, x * 2.0**shift))
+    return k - x.lift(0).unless(subnormal, shift), f
 
 
 def _combine(k: Real, f: Real, correction: Real | None = None) -> Real:
@@ -31,22 +39,19 @@ def _combine(k: Real, f: Real, correction: Real | None = None) -> Real:
     return k.mul_add(ln2_high, f + (small - h))
 
 
-def _with_limits(result: Real, x: Real) -> Real:
+def with_limits(result: Real, x: Real) -> Real:
     """`result` where x is positive and finite, else log(x)."""
     limit = x.unless(x < 0, math.nan).unless(x.equals(0), -math.inf)
     return limit.unless(x.builder.and_(x > 0, x < math.inf), result)
 
 
 def log(x: Real) -> Real:
-    shift = x.fmt.fraction_bits
-    subnormal = x < 2.0 ** (1 - x.fmt.bias)
-    k, f = _split(x.unless(subnormal, x * 2.0**shift))
-    return _with_limits(_combine(k - x.lift(0).unless(subnormal, shift), f), x)
+    return with_limits(_combine(*split_any(x)), x)
 
 
 def log1p(x: Real) -> Real:
     u = x + 1
     # What rounding took from u, times the slope of log there.
     correction = (x - (u - 1)) / u
-    result = _with_limits(_combine(*_split(u), correction), u)
+    result = with_limits(_combine(*split(u), correction), u)
     return result.unless(abs(x) < x.fmt.negligible, x)  # keeps the sign of zero

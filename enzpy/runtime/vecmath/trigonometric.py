@@ -56,9 +56,9 @@ def _shifted_sine(size: Real, quarter_turns: int) -> Real:
 def sin(x: Real) -> Real:
     size = abs(x)
     ordinary = flip_sign(_shifted_sine(size, 0), x.bits())
-    return libm_where(size > _LARGEST_REDUCED, "sin", x, ordinary)
+    return libm_where(size > _LARGEST_REDUCED, "sin", lambda: [x], ordinary)
 
 
 def cos(x: Real) -> Real:
     size = abs(x)
-    return libm_where(size > _LARGEST_REDUCED, "cos", x, _shifted_sine(size, 1))
+    return libm_where(size > _LARGEST_REDUCED, "cos", lambda: [x], _shifted_sine(size, 1))
