@@ -49,9 +49,9 @@ class SameAs:
 
 @dataclass(frozen=True)
 class Pinned:
-    """In place of a kind: a flag has this value, which decides a type."""
+    """In place of a kind: a number has this value, which decides a type."""
 
-    value: bool
+    value: bool | int | float
 
 
 Assumption = Kind | SameAs | Pinned | None  # None: the path is only a step to others

@@ -24,6 +24,7 @@ PYTHON_SCALARS = {bool: "bool", int: "int64", float: "float64"}
 LONGEST_SEQUENCE = 1000
 DEEPEST_SEQUENCE = 20
 _LIBRARIES = frozenset(["numpy", "scipy", "numba", "enzpy"])
+_INDEX_TRICKS = {id(getattr(np, n)): f"numpy.{n}" for n in "r_ c_ s_ index_exp mgrid ogrid".split()}
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 
@@ -101,7 +102,9 @@ def kind_of(value: Any, depth: int = 0) -> Kind:
 
 
 def _kind_of_object(value: Any) -> Kind:
-    if value is None or value is Absent or type(value) is str or isinstance(value, np.dtype):
+    if value is None or value is Absent or value is ... or type(value) is str:
+        return StaticKind("constant", repr(value))
+    if isinstance(value, np.dtype) or _is_fixed_slice(value):
         return StaticKind("constant", repr(value))
     if isinstance(value, ModuleType):
         return StaticKind("library" if is_library_module(value) else "module", value.__name__)
@@ -117,6 +120,12 @@ def _kind_of_object(value: Any) -> Kind:
     if isinstance(value, type):
         return OpaqueKind(f"the class {value.__qualname__}")
     return OpaqueKind(f"a value of type {type(value).__qualname__}")
+
+
+def _is_fixed_slice(value: Any) -> bool:
+    return type(value) is slice and all(
+        part is None or type(part) is int for part in (value.start, value.stop, value.step)
+    )
 
 
 def _signature(dispatcher: Any) -> tuple[str, ...]:
@@ -162,6 +171,8 @@ def is_library_module(module: ModuleType) -> bool:
 
 
 def library_name(value: Any) -> str | None:
+    if id(value) in _INDEX_TRICKS:
+        return _INDEX_TRICKS[id(value)]
     name = getattr(value, "__name__", None) if callable(value) else None
     home = "numpy" if isinstance(value, np.ufunc) else getattr(value, "__module__", None)
     module = sys.modules.get(home) if isinstance(home, str) else None
@@ -197,6 +208,8 @@ def step(holder: Any, action: str, key: Any) -> Any:
         return getattr(holder, key, Absent)
     if action == "value":
         return holder
+    if action in ("length", "is one long"):
+        return holder.shape[key] if action == "length" else holder.shape[key] == 1
     if action == "item":
         return holder[key]
     if action == "global":

@@ -10,8 +10,8 @@ from enzpy.ir.traverse import definitions, merge_inputs, walk
 
 def reference_inputs(reference: Value) -> list[Value] | None:
     """The references that this one may be a copy of, or None if it is a root."""
-    retyped = reference.made_by("relayout")
-    return retyped.args if retyped else merge_inputs(reference)
+    retyped = reference.made_by("relayout", "reshaped")
+    return retyped.args[:1] if retyped else merge_inputs(reference)
 
 
 class Aliases:
@@ -19,6 +19,7 @@ class Aliases:
         self.function = function
         self._group = {param: group for group in function.overlaps for param in group}
         self._roots: dict[Value, tuple[Value, ...]] = {}
+        self._reshaped: dict[Value, frozenset[Value]] = {}
         self._regions: dict[Value, frozenset[Hashable]] = {}
 
     def freeze(self) -> None:
@@ -29,11 +30,14 @@ class Aliases:
         """The parameters and allocations that `reference` may be."""
         if reference not in self._roots:
             seen, pending, roots = {reference}, [reference], []
+            self._reshaped[reference] = frozenset()
             while pending:
                 value = pending.pop()
                 inputs = reference_inputs(value)
                 if inputs is None:
                     roots.append(value)
+                elif value.made_by("reshaped"):
+                    self._reshaped[reference] |= {value}
                 for source in inputs or ():
                     if source not in seen:
                         seen.add(source)
@@ -56,9 +60,16 @@ class Aliases:
         """Whether any value of `a` may overlap any value of `b`, at whatever times."""
         return not self.regions(a).isdisjoint(self.regions(b))
 
-    def is_regular(self, reference: Value) -> bool:
-        """Whether indices identify cells, for this reference and all that it may alias."""
-        return not any(root in self._group for root in self.roots(reference))
+    def reshapes(self, reference: Value) -> frozenset[Value]:
+        """The results of `reshaped` through which `reference` may have come."""
+        self.roots(reference)
+        return self._reshaped[reference]
+
+    def index_alike(self, a: Value, b: Value) -> bool:
+        """Whether different indices mean different cells, for one value of `a` and one of `b`."""
+        if any(root in self._group for reference in (a, b) for root in self.roots(reference)):
+            return False
+        return a is b or not (self.reshapes(a) or self.reshapes(b))
 
     def distinct(self, a: Value, b: Value) -> bool:
         """Whether `a` and `b` are apart wherever both are in scope, as swapped buffers are."""

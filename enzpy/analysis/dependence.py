@@ -49,7 +49,9 @@ class Dependence:
             return False
         if self._is_fixed(x, same) and self._is_fixed(y, same) and self.aliases.distinct(x, y):
             return False
-        if not self.aliases.is_regular(x) or not self.aliases.is_regular(y):
+        if not self.aliases.index_alike(x, y):
+            return True
+        if self.aliases.reshapes(x) and not self._is_fixed(x, same):
             return True
 
         def second(form: Linear) -> Linear:

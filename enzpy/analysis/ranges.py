@@ -12,6 +12,7 @@ from enzpy.ir.types import INT
 
 _LENGTH_BITS = 48  # no array is longer, and no loop finishes more iterations
 _FACTS_SEARCHED, _FACTS_USED = 200, 30
+_BOUNDED = frozenset("add sub neg mul wrap min max mod floordiv select broadcast spread".split())
 
 
 class Facts(NamedTuple):
@@ -182,18 +183,7 @@ class Ranges:
         elif code == "cast" and (source := op.args[0].scalar_type).size < 8 and not source.is_float:
             self._bits[result] = 8 * source.size
             self._bounds[result] = [] if source.kind == "i" else [{result: 1}]
-        if code not in (
-            "add",
-            "sub",
-            "neg",
-            "mul",
-            "wrap",
-            "min",
-            "max",
-            "mod",
-            "floordiv",
-            "select",
-        ):
+        if code not in _BOUNDED:
             return
         args = op.args[1:] if code == "select" else op.args
         bits, forms = list(map(self.bits, args)), list(map(self.linear, args))
@@ -227,6 +217,12 @@ class Ranges:
                 0 if self.proves(forms[0], facts) else None,
                 [at_least(itself, forms[0])],
             )
+        elif op.code == "broadcast":
+            bounds = [itself] if all(self.proves(form, facts) for form in forms) else []
+        elif op.code == "spread":
+            if self.proves(forms[0], facts):
+                bounds = [itself, at_least(forms[0], itself)]
+                chosen = 0 if self.proves(at_least(forms[1], forms[0], 1), facts, 0) else None
         elif op.code == "mod":
             if self.proves(at_least(forms[1], {}, 1), facts):
                 bounds = [itself, at_least(forms[1], itself, 1)]

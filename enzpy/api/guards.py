@@ -25,7 +25,7 @@ def holds(interface: Interface, f: Any, args: Sequence[Any]) -> bool:
             if value is not kinds.follow(expected.path, f, args):
                 return False
         elif isinstance(expected, Pinned):
-            if value is not expected.value:
+            if value != expected.value:
                 return False
         elif expected is not None and kinds.kind_of(value) != expected:
             return False
@@ -84,7 +84,7 @@ class GuardWriter:
         if isinstance(expected, SameAs):
             self.lines.append(f"if {variable} is not {self._variables[expected.path]}: return None")
         elif isinstance(expected, Pinned):
-            self.lines.append(f"if {variable} is not {expected.value}: return None")
+            self.lines.append(f"if {variable} != {self.constant(expected.value)}: return None")
         elif expected is not None:
             self._check_kind(path, expected, kinds.follow(path, *self._call))
 

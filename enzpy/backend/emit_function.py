@@ -95,10 +95,11 @@ class FunctionWriter:
         args = [self.value(arg) for arg in op.args]
         if code == "load":
             return tree.subscript(args[0], args[1:])
-        if code == "dim":
-            return tree.subscript(
-                tree.attribute(args[0], "shape"), [tree.literal(op.attrs["axis"])]
-            )
+        if code in ("dim", "stride"):
+            field = tree.attribute(args[0], "shape" if code == "dim" else "strides")
+            return tree.subscript(field, [tree.literal(op.attrs["axis"])])
+        if code == "reshaped":
+            return self.module.runtime(code, args[0], tree.grouped(args[1:]))
         if code in _NEEDS_WORKSPACE:
             return self.storage(op, args)
         if not isinstance(type_, ScalarType):

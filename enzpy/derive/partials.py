@@ -131,7 +131,7 @@ PARTIALS: dict[str, tuple[Rule | None, ...]] = {
     "gamma": (lambda b, r, x: b("mul", r, b("digamma", x)),),
     "lgamma": (lambda b, r, x: b("digamma", x),),
 }
-PIECEWISE_CONSTANT = frozenset(["floor", "ceil", "trunc", "rint", "floordiv", "stop"])
+PIECEWISE_CONSTANT = frozenset("floor ceil trunc rint floordiv stop highest lowest".split())
 _EXTREMA = frozenset(["min", "max", "minimum", "maximum"])
 
 

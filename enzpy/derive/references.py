@@ -69,7 +69,7 @@ class References:
                     self._ids[result] = op.merge(then, otherwise, _id_name(result))
                 elif op.code == "select":
                     self._ids[result] = b("select", op.args[0], *map(self._id, op.args[1:]))
-                elif op.code == "relayout":
+                elif op.code in ("relayout", "reshaped"):
                     self._ids[result] = self._id(op.args[0])
                 elif op.code == "alloc" and op.attrs["slot"] is None and block is not self._root:
                     self._ids[result] = b.effect("new_id").add_result(INT, _id_name(result))
@@ -87,7 +87,10 @@ class References:
         if (
             reference.is_buffer
             and reference in self._ids
-            and any(map(self._is_pooled, self.aliases.roots(reference)))
+            and (
+                self.aliases.reshapes(reference)
+                or any(map(self._is_pooled, self.aliases.roots(reference)))
+            )
         ):
             self._shapes[reference] = b.shape(reference)
 
@@ -102,7 +105,9 @@ class References:
         if reference not in self.shadows:
             b = self.preludes[self._nesting.home(reference) or self._root]
             b.position = reference.op.position if reference.op else None
-            if reference_inputs(reference) is None and not self._is_pooled(reference):
+            if (op := reference.made_by("reshaped")) is not None:
+                shadow = b("reshaped", self.shadow(op.args[0]), *op.args[1:], to=reference.type)
+            elif reference_inputs(reference) is None and not self._is_pooled(reference):
                 assert reference.op is not None
                 shadow = b.alloc(reference.buffer_type, reference.op.args, zeroed=True)
             else:
@@ -122,8 +127,13 @@ class References:
             chosen = b(
                 "relayout", found.add_result(BufferType(type_.element, type_.rank)), to=type_
             )
+        reshaped = {r for via in self.aliases.reshapes(reference) for r in self.aliases.roots(via)}
         for root in (root for root in roots if not self._is_pooled(root)):
-            candidate = b("relayout", self.shadow(root), to=type_)
+            candidate = self.shadow(root)
+            if root in reshaped:
+                packed = type_._replace(layout="C")
+                candidate = b("reshaped", candidate, *self._shapes[reference], to=packed)
+            candidate = b("relayout", candidate, to=type_)
             chosen = (
                 b("select", b("eq", number, self._id(root)), candidate, chosen)
                 if chosen

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from enzpy.analysis.dependence import Dependence
 from enzpy.analysis.linear import Linear, combine, constant_of, unknowns
 from enzpy.ir import opcodes
+from enzpy.ir.broadcasting import unspread
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import ZERO, Block, For, Loop, Op, Slot, Value, const
 from enzpy.ir.traverse import walk
@@ -151,13 +152,13 @@ class Reloading:
 
     def _is_dense(self, load: Op, nest: For) -> bool:
         """Whether the nest visits most of the load's box, so that copying it wastes little."""
-        counters = []
+        counters: list[Value] = []
         for index in opcodes.indices(load):
             form = self.dependence.ranges.linear(index)
             varying = self._varying(form, nest)
-            if len(varying) > 1 or any(not _is_counter(u) or abs(form[u]) > 1 for u in varying):
+            if len(varying) > 1 or any(not _sweeps(u) or abs(form[u]) > 1 for u in varying):
                 return False
-            counters += varying
+            counters += map(unspread, varying)
         return len(counters) == len(set(counters))
 
     def _extent(self, form: Linear, nest: For) -> _Extent | None:
@@ -176,8 +177,11 @@ class Reloading:
             assert op is not None
             if _is_counter(unknown):
                 ends = ranges.linear(op.args[0]), combine(ranges.linear(op.args[1]), {}, plus=-1)
-            elif op.code == "mod" and ranges.proves(
-                combine(ranges.linear(op.args[1]), {}, plus=-1), ranges.facts_at[op]
+            elif op.code == "spread" or (
+                op.code == "mod"
+                and ranges.proves(
+                    combine(ranges.linear(op.args[1]), {}, plus=-1), ranges.facts_at[op]
+                )
             ):
                 ends = {}, combine(ranges.linear(op.args[1]), {}, plus=-1)
             else:
@@ -189,7 +193,7 @@ class Reloading:
     def _length(self, b: Builder, buffer: Value, axis: int) -> Value:
         """Swapped buffers mostly have one shape, which then need not be taped."""
         roots = self.aliases.roots(buffer)
-        if all(root.type == buffer.type for root in roots):
+        if all(root.type == buffer.type for root in roots) and not self.aliases.reshapes(buffer):
             outside = [
                 op for op in self.nesting.root.ops if op.code == "dim" and op.attrs["axis"] == axis
             ]
@@ -247,6 +251,10 @@ _WHOLE = "the whole axis"
 
 def _is_counter(value: Value) -> bool:
     return isinstance(value.op, For) and value is value.op.counter
+
+
+def _sweeps(index: Value) -> bool:
+    return _is_counter(unspread(index))
 
 
 def _hull(old: _Extent, new: _Extent | None) -> _Extent | None:

@@ -26,9 +26,10 @@ def split(function: Function, primal_results: int) -> tuple[Function, Function]:
                     value.type, value.name
                 )
             else:  # the tape owns the workspace, so the slot still holds the array
-                assert value.op is not None and value.op.code == "alloc"
-                attrs = {**value.op.attrs, "zeroed": False}
-                again = restoring.effect("alloc", *map(restore, value.op.args), **attrs)
+                op = value.made_by("alloc", "reshaped")
+                assert op is not None
+                attrs = {**op.attrs, "zeroed": False}
+                again = restoring.effect(op.code, *map(restore, op.args), **attrs)
                 restored[value] = again.add_result(value.type, value.name)
         return restored.get(value, value)
 

@@ -178,7 +178,7 @@ class _Sweep:
     def loop(self, op: Loop, adjoints: Adjoints) -> None:
         stop = op.end if isinstance(op, While) else op.stop
         mirror = self.b.for_loop(op.start, stop, not op.descending, op.counter.name)
-        mirror.attrs["mirror"] = op
+        mirror.attrs = {**op.attrs, **mirror.attrs, "mirror": op}
         lanes = [
             (init, param, following, *mirror.carry(self.take(adjoints, result), f"d_{param.name}"))
             for init, param, following, result in op.lanes()

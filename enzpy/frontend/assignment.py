@@ -4,11 +4,11 @@ import libcst as cst
 
 from enzpy.frontend import syntax
 from enzpy.frontend.branches import branch, condition
-from enzpy.frontend.expressions import operate, subscript
+from enzpy.frontend.expressions import BINARY, operate, subscript
 from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable, lowers
 from enzpy.frontend.names import bind
-from enzpy.library import indexing, messages, sequences
-from enzpy.library.convert import WHOLE_ARRAY_ADVICE, present
+from enzpy.library import gathering, indexing, messages, operators, sequences
+from enzpy.library.convert import present
 from enzpy.library.merge import UNBOUND
 from enzpy.library.values import Array, Refusal, Static, Symbol, Tuple
 
@@ -70,21 +70,20 @@ def _augmented(c: Lowering, node: cst.AugAssign) -> None:
             raise Refusal(
                 "changing a list is not supported", "Use a NumPy array, such as `np.zeros(n)`."
             )
-        if isinstance(old, Array) and (old.rank or not old.element.is_float):
-            raise Refusal(
-                "in-place operations on whole arrays are not supported", WHOLE_ARRAY_ADVICE
-            )
-        new = operate(c, type(node.operator).__name__.removesuffix("Assign"), old, operand)
+        code = BINARY[type(node.operator).__name__.removesuffix("Assign")]
         if not isinstance(old, Array):
-            return new
-        indexing.set_item(c, old, Tuple(()), new)
+            return operate(c, code, old, operand)
+        operators.in_place(c, code, old, operand)
         return old
 
     target, spoiled = node.target, c.spoiled
     if isinstance(target, cst.Subscript):
         container, index = c.lower(target.value), subscript(c, target)
         old = c.attempt(lambda: indexing.get_item(c, container, index), REFUSED, since=spoiled)
-        indexing.set_item(c, container, index, updated(old))
+        new = updated(old)
+        is_view = isinstance(container, Array) and isinstance(old, Array)
+        if not is_view or gathering.is_advanced(indexing.parts_of(index)):
+            indexing.set_item(c, container, index, new)
     else:
         assign(c, target, c.attempt(lambda: updated(c.lower(target)), REFUSED))
 

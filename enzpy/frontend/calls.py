@@ -1,9 +1,7 @@
 """Calls. A library function is looked up; the user's own is lowered in place."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import libcst as cst
 
@@ -23,15 +21,24 @@ from enzpy.frontend.lowering import (
 )
 from enzpy.frontend.names import bind, is_absent
 from enzpy.frontend.source import Source, read_source
-from enzpy.library import sequences
+from enzpy.library import ordering, sequences
 from enzpy.library.merge import CONFLICT_ADVICE, Conflict
 from enzpy.library.messages import Raisable, is_exception_class
-from enzpy.library.registry import FUNCTIONS
-from enzpy.library.values import NONE, Method, Raises, Refusal, Static, Symbol, Tuple, is_none
+from enzpy.library.registry import EXACT_LAYOUT, FUNCTIONS, LIBRARY_ADVICE, signature
+from enzpy.library.values import (
+    NONE,
+    Array,
+    Method,
+    Raises,
+    Refusal,
+    Static,
+    Symbol,
+    Tuple,
+    is_none,
+)
 
 Definition = cst.FunctionDef | cst.Lambda
 Keywords = dict[str, Symbol]
-_signature = cache(inspect.signature)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +85,7 @@ def _is_callable(callee: Symbol) -> bool:
 def _call(c: Lowering, node: cst.Call) -> Symbol:
     callee = c.lower(node.func)
     if not _is_callable(callee):
-        advice = "Write it with loops and scalar functions, or compute it outside and pass it in."
-        c.report(Refusal(f"calling {callee.describe()} is not supported", advice))
+        c.report(Refusal(f"calling {callee.describe()} is not supported", LIBRARY_ADVICE))
         callee = REFUSED
     args: list[Symbol] = []
     keywords: Keywords = {}
@@ -102,7 +108,7 @@ def call(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) ->
             c, inner, bind_arguments(callee.node, args, keywords, callee.defaults.get), False
         )
     if isinstance(callee, Method):
-        return _call_library(c, callee.function, "this method", [callee.receiver, *args], keywords)
+        return _call_library(c, callee.function, callee.name, [callee.receiver, *args], keywords)
     assert isinstance(callee, Static)
     if meaning := _meaning(callee):
         return _call_library(c, meaning, callee.describe(), args, keywords)
@@ -116,13 +122,36 @@ def call(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) ->
 def _call_library(
     c: Lowering, meaning: Callable[..., Symbol], name: str, args: list[Symbol], keywords: Keywords
 ) -> Symbol:
+    accepted = signature(meaning).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
+    for keyword in (k for k in keywords if k not in accepted and not takes_any):
+        raise Refusal(f"the argument `{keyword}` of {name} is not supported", "Leave it out.")
     try:
-        _signature(meaning).bind(c, *args, **keywords)
+        signature(meaning).bind(c, *args, **keywords)
     except TypeError as error:
         raise Refusal(
             f"this call of {name} is not supported: {error}", "Use its plain form."
         ) from None
-    return meaning(c, *args, **keywords)
+    result = meaning(c, *args, **keywords)
+    if meaning in EXACT_LAYOUT:
+        return result
+    return _doubting_order(result, list(_arrays_in(Tuple((*args, *keywords.values())))))
+
+
+def _arrays_in(value: Symbol) -> Iterator[Array]:
+    if isinstance(value, Array):
+        yield value
+    for item in value.items if isinstance(value, Tuple) else ():
+        yield from _arrays_in(item)
+
+
+def _doubting_order(result: Symbol, operands: list[Array]) -> Symbol:
+    """Each of NumPy's functions has its own way to lay out a result, unless all is in C order."""
+    if isinstance(result, Tuple):
+        return replace(result, items=tuple(_doubting_order(x, operands) for x in result.items))
+    if isinstance(result, Array) and all(result.buffer is not x.buffer for x in operands):
+        return replace(result, order_known=all(map(ordering.is_c_ordered, (result, *operands))))
+    return result
 
 
 @lowers(Static)

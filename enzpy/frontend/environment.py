@@ -23,6 +23,7 @@ class Environment:
         self.assumptions: dict[Path, Assumption] = {}
         self.inputs: list[Input] = []
         self.parameters: list[Value] = []
+        self.samples: dict[Value, tuple[Input, Any]] = {}  # what this call gives each parameter
         self._symbols: dict[Path, Symbol] = {}
         self._namespaces: dict[int, Path] = {}
 
@@ -68,11 +69,10 @@ class Environment:
         argument = path[0][1] if in_argument else None
         self.inputs.append(Input(name, path, kind, argument, active and kinds.is_float(kind)))
         element = SCALAR_TYPES[kind.dtype]
+        is_scalar = isinstance(kind, ScalarKind)
+        param = Value(element if is_scalar else BufferType(element, kind.rank, kind.layout), name)  # type: ignore[union-attr]
+        self.parameters.append(param)
+        self.samples[param] = self.inputs[-1], value
         if isinstance(kind, ScalarKind):
-            self.parameters.append(Value(element, name))
-            return Scalar(self.parameters[-1], kind.weak)
-        buffer = Value(BufferType(element, kind.rank, kind.layout), name)
-        self.parameters.append(buffer)
-        return Array(
-            buffer, tuple(self.prologue.shape(buffer)), writable=const(kind.writable, BOOL)
-        )
+            return Scalar(param, kind.weak)
+        return Array(param, tuple(self.prologue.shape(param)), writable=const(kind.writable, BOOL))

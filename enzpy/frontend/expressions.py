@@ -1,18 +1,21 @@
 """Literals, operators, comparisons and subscripts."""
 
 import ast
+from dataclasses import replace
 from functools import reduce
 
 import libcst as cst
+import numpy as np
 
 from enzpy.frontend.branches import branch, condition
 from enzpy.frontend.lowering import NO, Lowering, lowers
 from enzpy.frontend.names import storable
-from enzpy.ir.nodes import FALSE, Value, const
+from enzpy.ir.nodes import FALSE, Const, Value, const
 from enzpy.ir.types import BOOL
 from enzpy.kinds import LONGEST_SEQUENCE
-from enzpy.library import arithmetic, indexing, messages, sequences
-from enzpy.library.convert import is_huge
+from enzpy.library import indexing, messages, operators, sequences
+from enzpy.library.convert import is_huge, truth
+from enzpy.library.registry import call
 from enzpy.library.values import (
     NONE,
     Array,
@@ -20,6 +23,7 @@ from enzpy.library.values import (
     Optional,
     Refusal,
     Scalar,
+    Slice,
     Static,
     Symbol,
     Text,
@@ -29,7 +33,7 @@ from enzpy.library.values import (
     literal,
 )
 
-_BINARY = {
+BINARY = {
     "Add": "add",
     "Subtract": "sub",
     "Multiply": "mul",
@@ -42,6 +46,7 @@ _BINARY = {
     "BitXor": "xor",
     "LeftShift": "lshift",
     "RightShift": "rshift",
+    "MatrixMultiply": "matmul",
 }
 _UNARY = {cst.Minus: "neg", cst.Plus: "pos", cst.BitInvert: "invert"}
 _ORDERINGS = {
@@ -52,7 +57,7 @@ _ORDERINGS = {
 }
 
 
-@lowers(cst.Integer, cst.Float, cst.SimpleString)
+@lowers(cst.Integer, cst.Float, cst.Imaginary, cst.SimpleString)
 def _literal(c: Lowering, node: cst.Integer | cst.Float | cst.SimpleString) -> Symbol:
     return literal(node.evaluated_value)
 
@@ -121,18 +126,15 @@ def _display(c: Lowering, node: cst.Tuple | cst.List) -> Symbol:
 def _unary(c: Lowering, node: cst.UnaryOperation) -> Symbol:
     if isinstance(node.operator, cst.Not):
         return Scalar(condition(c, node))
-    return arithmetic.unary(c, _UNARY[type(node.operator)], c.lower(node.expression))
+    return operators.unary(c, _UNARY[type(node.operator)], c.lower(node.expression))
 
 
 @lowers(cst.BinaryOperation)
 def _binary(c: Lowering, node: cst.BinaryOperation) -> Symbol:
-    return operate(c, type(node.operator).__name__, c.lower(node.left), c.lower(node.right))
+    return operate(c, BINARY[type(node.operator).__name__], c.lower(node.left), c.lower(node.right))
 
 
-def operate(c: Lowering, operator: str, left: Symbol, right: Symbol) -> Symbol:
-    if operator not in _BINARY:
-        raise Refusal("`@` is not supported", "Write the product as loops.")
-    code = _BINARY[operator]
+def operate(c: Lowering, code: str, left: Symbol, right: Symbol) -> Symbol:
     if code == "mod" and _is_text(left):
         return messages.text(c, "%", (left, right))
     if code == "add" and _is_text(left) and _is_text(right):
@@ -142,17 +144,19 @@ def operate(c: Lowering, operator: str, left: Symbol, right: Symbol) -> Symbol:
     for repeated, count in ((left, right), (right, left)):
         if code == "mul" and isinstance(count, Scalar) and count.weak and not count.type.is_float:
             if isinstance(repeated, Static) and type(repeated.object) is str:
-                return Static(repeated.object * min(known(count, "this count"), 10_000))
-            if isinstance(repeated, Tuple) and repeated.container == "list":
-                raise Refusal("repeating a list is not supported", "Use `np.zeros` or `np.full`.")
+                return Static(repeated.object * min(known(c, count, "this count"), 10_000))
             if isinstance(repeated, Tuple):
+                if repeated.container == "list" and not isinstance(count.value, Const):
+                    problem = "repeating a list a computed number of times is not supported"
+                    raise Refusal(problem, "Use `np.zeros` or `np.full`.")
                 c.limit(
-                    known(count, "this count") * len(repeated.items),
+                    known(c, count, "this count") * len(repeated.items),
                     LONGEST_SEQUENCE,
                     "items in a tuple",
                 )
-                return Tuple(repeated.items * known(count, "this count"))
-    return arithmetic.binary(c, code, left, right)
+                container = "list" if repeated.container == "list" else "tuple"
+                return Tuple(repeated.items * known(c, count, "this count"), container)
+    return operators.binary(c, code, left, right)
 
 
 @lowers(cst.Comparison)
@@ -163,17 +167,23 @@ def _comparison(c: Lowering, node: cst.Comparison) -> Symbol:
         result = _compare(c, link.operator, left, right)
         if number + 1 == len(node.comparisons):
             return result
-        failed = NO if result.weak else Scalar(FALSE, weak=False)
-        return branch(c, result.value, lambda: chain(right, number + 1), lambda: failed)
+        failed = replace(result, value=FALSE) if isinstance(result, Scalar) else result
+        return branch(c, truth(c, result), lambda: chain(right, number + 1), lambda: failed)
 
     return chain(c.lower(node.left), 0)
 
 
-def _compare(c: Lowering, operator: cst.BaseCompOp, left: Symbol, right: Symbol) -> Scalar:
+def _compare(c: Lowering, operator: cst.BaseCompOp, left: Symbol, right: Symbol) -> Symbol:
     if type(operator) in _ORDERINGS:
-        return _numeric(c, _ORDERINGS[type(operator)], left, right)
+        return operators.binary(c, _ORDERINGS[type(operator)], left, right)
+    if isinstance(operator, cst.Equal | cst.NotEqual) and operators.on_arrays(left, right):
+        if is_none(left) or is_none(right):
+            raise Refusal("comparing an array with None is not supported", "Write `is None`.")
+        return operators.binary(c, "eq" if isinstance(operator, cst.Equal) else "ne", left, right)
     if isinstance(operator, cst.Is | cst.IsNot):
         result = Scalar(_identical(c, left, right))
+    elif isinstance(operator, cst.In | cst.NotIn) and isinstance(right, Array):
+        result = Scalar(call(c, np.any, call(c, np.equal, left, right)).value)
     elif isinstance(operator, cst.In | cst.NotIn):
         matches = [_equal(c, left, item).value for item in sequences.items_of(c, right)]
         result = Scalar(reduce(lambda a, b: c("or", a, b), matches or [FALSE]))
@@ -190,9 +200,8 @@ def _is_number(value: Symbol) -> bool:
 
 
 def _numeric(c: Lowering, code: str, left: Symbol, right: Symbol) -> Scalar:
-    result = arithmetic.binary(c, code, left, right)
-    assert isinstance(result, Scalar)
-    return result
+    result = operators.binary(c, code, left, right)
+    return result if isinstance(result, Scalar) else Scalar(truth(c, result))
 
 
 def _is_pinned(value: Symbol) -> bool:
@@ -262,9 +271,7 @@ def subscript(c: Lowering, node: cst.Subscript) -> Symbol:
         cut = element.slice
         if isinstance(cut, cst.Slice):
             parts.append(
-                indexing.Slice(
-                    *(c.lower(x) if x else NONE for x in (cut.lower, cut.upper, cut.step))
-                )
+                Slice(*(c.lower(x) if x else NONE for x in (cut.lower, cut.upper, cut.step)))
             )
         else:
             assert isinstance(cut, cst.Index)

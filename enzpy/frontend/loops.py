@@ -1,6 +1,8 @@
 """Loops. The body is lowered again until the forms of its variables stop changing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import libcst as cst
 
@@ -24,7 +26,7 @@ from enzpy.library import merge, sequences
 from enzpy.library.merge import UNBOUND, Conflict, Form
 from enzpy.library.values import Scalar, Sequence, Symbol
 
-_MOST_WIDENINGS = 100
+_MOST_WIDENINGS, _MOST_UNROLLED = 100, 32
 _NOTHING_KNOWN = Sequence(ZERO, ONE, lambda _: REFUSED)
 
 
@@ -33,31 +35,54 @@ def _for(c: Lowering, node: cst.For) -> None:
     iterable, sequence = c.lower(node.iter), _NOTHING_KNOWN
     if iterable is not REFUSED:
         sequence = c.attempt(lambda: sequences.as_sequence(c, iterable), _NOTHING_KNOWN)
-    name = syntax.name_of(node.target) if isinstance(node.target, cst.Name) else "k"
 
     def iteration(item: Symbol) -> Value:
         assign(c, node.target, item)
         c.lower(node.body)
         return c("not", c.frame.flag(STOP))
 
+    def peeled() -> None:
+        count = sequences.length(c, sequence)
+        _require_an_iteration(c, c("gt", count, 0))
+        rest = (
+            replace(sequence, stop=c("sub", sequence.stop, 1))
+            if sequence.descending
+            else replace(sequence, start=c("add", sequence.start, 1))
+        )
+        with _as_in_a_loop(c):
+            iteration(sequences.nth(c, sequence, ZERO))
+            unless(c, STOP, lambda: _repeat(c, node, rest, iteration))
+
+    def unrolled() -> None:
+        count = c.constant(sequences.length(c, sequence))
+        if count is None or count.value > _MOST_UNROLLED:
+            raise _NoWay
+        _unroll(c, replace(sequence, unrolled=count.value), iteration, certain=True)
+
     if sequence.unrolled is not None:
         _unroll(c, sequence, iteration)
-    elif not c.about(syntax.can_leave, node):
-        bounds = sequence.start, sequence.stop, sequence.descending
-        _iterate(c, node, lambda: c.for_loop(*bounds, name), lambda k: iteration(sequence.item(k)))
+    else:
+        _first_that_works(c, node, lambda: _repeat(c, node, sequence, iteration), peeled, unrolled)
+    _finish(c, node)
+
+
+def _repeat(
+    c: Lowering, node: cst.For, sequence: Sequence, iteration: Callable[[Symbol], Value]
+) -> None:
+    name = syntax.name_of(node.target) if isinstance(node.target, cst.Name) else "k"
+    start, stop = sequence.start, sequence.stop
+
+    def at(k: Value) -> Value:
+        return iteration(sequence.item(k))
+
+    if not c.about(syntax.can_leave, node):
+        _iterate(c, node, lambda: c.for_loop(start, stop, sequence.descending, name), at)
     elif sequence.descending:
         count = sequences.length(c, sequence)
         item = lambda k: iteration(sequences.nth(c, sequence, k))  # noqa: E731
         _iterate(c, node, lambda: c.while_loop(TRUE, ZERO, count, "k"), item)
     else:
-        start, stop = sequence.start, sequence.stop
-        _iterate(
-            c,
-            node,
-            lambda: c.while_loop(TRUE, start, stop, name),
-            lambda k: iteration(sequence.item(k)),
-        )
-    _finish(c, node)
+        _iterate(c, node, lambda: c.while_loop(TRUE, start, stop, name), at)
 
 
 @lowers(cst.While)
@@ -69,9 +94,58 @@ def _while(c: Lowering, node: cst.While) -> None:
         running = c("not", c.frame.flag(STOP))
         return c.truth(branch(c, running, lambda: Scalar(condition(c, node.test)), lambda: NO))
 
+    def repeat(more: Value) -> None:
+        _iterate(c, node, lambda: c.while_loop(more, ZERO, ENDLESS, "k"), iteration)
+
+    def peeled() -> None:
+        _require_an_iteration(c, enter)
+        with _as_in_a_loop(c):
+            more = iteration(ZERO)
+            unless(c, STOP, lambda: repeat(more))
+
     if enter is not FALSE:
-        _iterate(c, node, lambda: c.while_loop(enter, ZERO, ENDLESS, "k"), iteration)
+        _first_that_works(c, node, lambda: repeat(enter), peeled)
     _finish(c, node)
+
+
+class _NoWay(Exception):
+    """This way to lower a loop does not apply."""
+
+
+def _require_an_iteration(c: Lowering, runs: Value) -> None:
+    c.refuse_unless(
+        runs,
+        "this loop did not run, and its first iteration changes the type of a variable",
+        "Start the variable with its final type, as with `np.zeros(n)` in place of 0.",
+    )
+
+
+def _first_that_works(
+    c: Lowering, node: cst.For | cst.While, usual: Callable[[], None], *others: Callable[[], None]
+) -> None:
+    """`total = 0` may become an array in the first iteration, and an axis may be the counter."""
+    frame, ops = c.frame, c.block.ops
+    before, reported, mark = dict(frame.variables), len(c.refusals), len(ops)
+    key = "no way", node, frame.caller, *_forms_in(c, node)
+    counts = c.spoiled, c.undecided
+    usual()
+    if len(c.refusals) == reported or c.undecided == counts[1] or key in c.memo:
+        return
+    refused = frame.variables, c.refusals[reported:], ops[mark:], c.spoiled, c.undecided
+    for way in others:
+        del c.refusals[reported:], ops[mark:]
+        frame.variables, (c.spoiled, c.undecided) = dict(before), counts
+        with suppress(_NoWay):
+            way()
+            if len(c.refusals) == reported:
+                return
+    c.memo[key] = True
+    frame.variables, c.refusals[reported:], ops[mark:], c.spoiled, c.undecided = refused
+
+
+def _forms_in(c: Lowering, node: cst.For | cst.While) -> list[Form]:
+    names = c.about(syntax.mentioned_names, node)
+    return [merge.form_of(c.frame.variables.get(name, UNBOUND)) for name in names]
 
 
 def _finish(c: Lowering, node: cst.For | cst.While) -> None:
@@ -89,7 +163,9 @@ def _finish(c: Lowering, node: cst.For | cst.While) -> None:
     branch(c, c("not", frame.flag(STOP)) if node.orelse else FALSE, completed, left_early)
 
 
-def _unroll(c: Lowering, sequence: Sequence, iteration: Callable[[Symbol], Value]) -> None:
+def _unroll(
+    c: Lowering, sequence: Sequence, iteration: Callable[[Symbol], Value], certain: bool = False
+) -> None:
     """The items of a tuple may differ in type, so each gets its own copy of the body."""
     count = sequences.length(c, sequence)
 
@@ -97,12 +173,18 @@ def _unroll(c: Lowering, sequence: Sequence, iteration: Callable[[Symbol], Value
         def run() -> None:
             iteration(sequences.nth(c, sequence, k))
 
-        branch(c, c("lt", k, count), run, lambda: None)
+        branch(c, TRUE if certain else c("lt", k, count), run, lambda: None)
 
-    c.frame.loop_depth += 1
-    try:
+    with _as_in_a_loop(c):
         for k in range(sequence.unrolled or 0):
             unless(c, STOP, lambda k=k: step(const(k)))  # type: ignore[misc]
+
+
+@contextmanager
+def _as_in_a_loop(c: Lowering) -> Iterator[None]:
+    c.frame.loop_depth += 1
+    try:
+        yield
     finally:
         c.frame.loop_depth -= 1
 
@@ -120,8 +202,7 @@ def _iterate(
         names = [*names, STOP, RETURNED, RESULT]
     forms = {name: merge.form_of(before.get(name, UNBOUND)) for name in names}
     # An enclosing loop may come round again. Starting from the last answer keeps that linear.
-    context = [merge.form_of(before.get(n, UNBOUND)) for n in c.about(syntax.mentioned_names, node)]
-    key = (node, frame.caller, *context, *forms.values())
+    key = (node, frame.caller, *_forms_in(c, node), *forms.values())
     if frame.enclosing is None:
         forms = c.memo.get(key, forms)
     frame.loop_depth, c.loop_depth = frame.loop_depth + 1, c.loop_depth + 1

@@ -14,14 +14,14 @@ import libcst as cst
 
 from enzpy import limits
 from enzpy.errors import Position, describe_refusal, unsupported
-from enzpy.frontend import syntax
+from enzpy.frontend import pinning, syntax
 from enzpy.frontend.environment import Environment
 from enzpy.frontend.source import Source
-from enzpy.ir.nodes import FALSE, TRUE, Value
+from enzpy.ir.nodes import FALSE, TRUE, Const, Value
 from enzpy.ir.types import BOOL
 from enzpy.library.convert import truth
 from enzpy.library.merge import Conflict
-from enzpy.library.values import Context, Raises, Refusal, Scalar, Static, Symbol
+from enzpy.library.values import Context, Raises, Refusal, Scalar, Static, Symbol, Undecided
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -46,7 +46,6 @@ _UNSUPPORTED: dict[type, tuple[str, str]] = {
     cst.DictComp: ("a dict", _NO_COMPREHENSION),
     cst.Set: ("a set", "Use a tuple."),
     cst.Dict: ("a dict", "Use a tuple, or separate variables."),
-    cst.Imaginary: ("a complex number", "Keep the real and imaginary parts as two floats."),
     cst.Yield: ("`yield`", "Fill an array and return it."),
     cst.Await: ("`await`", "Use an ordinary function."),
 }
@@ -91,6 +90,7 @@ class Lowering(Context):
         self.frames: list[Frame] = []
         self.refusals: list[str] = []
         self.spoiled = 0  # how often a refused value has been made or read
+        self.undecided = 0  # how many refusals were for a value or a type that varies
         self.branch_depth = self.loop_depth = 0
         self.memo: dict[Any, Any] = {}
 
@@ -118,6 +118,19 @@ class Lowering(Context):
     def report(self, refusal: Refusal) -> None:
         self.refusals.append(self.describe(refusal.problem, refusal.advice))
         self.spoiled += 1
+        self.undecided += isinstance(refusal, Undecided)
+
+    def constant(self, value: Value) -> Const | None:
+        return pinning.pin(self.environment, value)
+
+    def is_one(self, length: Value) -> bool:
+        guess = pinning.guess_is_one(self.environment, length)
+        self.refuse_unless(
+            self("eq" if guess else "ne", length, 1),
+            "the rank of this result depends on whether a computed length is 1",
+            "Name the axis, or index it away.",
+        )
+        return guess
 
     def refuse_unless(self, ok: Value, problem: str, advice: str) -> None:
         if ok is not TRUE:

@@ -2,6 +2,8 @@
 
 import importlib
 import sys
+from dataclasses import replace
+from functools import wraps
 from types import ModuleType
 
 import libcst as cst
@@ -12,12 +14,12 @@ from enzpy import kinds
 from enzpy.frontend import syntax
 from enzpy.frontend.lowering import REFUSED, Frame, Lowering, lowers
 from enzpy.ir.nodes import Const
-from enzpy.ir.types import SCALAR_TYPES
-from enzpy.library.convert import WHOLE_ARRAY_ADVICE, present
-from enzpy.library.creation import array_attribute
+from enzpy.library.convert import present
 from enzpy.library.merge import CONFLICT_ADVICE, UNBOUND, Conflict, MaybeUnbound
 from enzpy.library.messages import Stream, text
-from enzpy.library.registry import ARRAY_METHODS
+from enzpy.library.registry import ARRAY_ATTRIBUTES, ARRAY_METHODS, LIBRARY_ADVICE, UFUNC_METHODS
+from enzpy.library.storing import to_array
+from enzpy.library.ufuncs import ON_SCALARS
 from enzpy.library.values import (
     Array,
     Method,
@@ -28,9 +30,11 @@ from enzpy.library.values import (
     Static,
     Symbol,
     Tuple,
+    Undecided,
     is_none,
     literal,
 )
+from enzpy.library.views import scalar_if_0d
 
 _WITH_FIXED_ATTRIBUTES = (ModuleType, np.dtype, np.finfo, np.iinfo, type(sys.float_info))
 _KEYWORDS = {"True": True, "False": False, "None": None, "__debug__": __debug__}
@@ -76,7 +80,7 @@ def _local(c: Lowering, frame: Frame, name: str) -> Symbol:
     if value is REFUSED:
         c.spoiled += 1
     elif isinstance(value, Conflict):
-        raise Refusal(f"`{name}` is {value.reason}", CONFLICT_ADVICE)
+        raise Undecided(f"`{name}` is {value.reason}", CONFLICT_ADVICE)
     return value
 
 
@@ -113,18 +117,13 @@ def attribute(c: Lowering, owner: Symbol, name: str) -> Symbol:
     found: Symbol | None = None
     advice = "Pass the numbers and arrays that you need as arguments."
     if isinstance(owner, Array):
-        advice = WHOLE_ARRAY_ADVICE
-        found = (
-            Method(owner, ARRAY_METHODS[name])
-            if name in ARRAY_METHODS
-            else array_attribute(c, owner, name)
-        )
+        found, advice = _array_attribute(c, owner, name), LIBRARY_ADVICE
     elif isinstance(owner, Tuple) and name in owner.fields:
         found = owner.items[owner.fields.index(name)]
     elif isinstance(owner, Tuple):
         advice = "Use a NumPy array, such as `np.zeros(n)`."
     elif isinstance(owner, Scalar):
-        found = _scalar_attribute(owner, name)
+        found = _scalar_attribute(c, owner, name)
     elif is_none(owner):
         raise Raises(AttributeError, f"None has no attribute {name!r}")
     elif isinstance(owner, Static):
@@ -134,21 +133,34 @@ def attribute(c: Lowering, owner: Symbol, name: str) -> Symbol:
     return found
 
 
-def _scalar_attribute(owner: Scalar, name: str) -> Symbol | None:
+def _array_attribute(c: Lowering, owner: Array, name: str) -> Symbol | None:
+    if name in ARRAY_METHODS:
+        return Method(owner, ARRAY_METHODS[name], f"`.{name}()`")
+    return ARRAY_ATTRIBUTES[name](c, owner) if name in ARRAY_ATTRIBUTES else None
+
+
+def _scalar_attribute(c: Lowering, owner: Scalar, name: str) -> Symbol | None:
+    """NumPy's scalars have the methods of a 0-d array, and give scalars in place of those."""
     if name == "real":
         return owner
-    if name == "item" and not owner.weak:
-        wide = kinds.kind_of(owner.type.numpy.type(0).item())
-        assert isinstance(wide, kinds.ScalarKind)
-        return Method(owner, lambda c, x: Scalar(c.cast(x.value, SCALAR_TYPES[wide.dtype])))
-    return Static(owner.type.numpy) if name == "dtype" and not owner.weak else None
+    found = None if owner.weak else _array_attribute(c, to_array(c, owner), name)
+
+    def as_scalar(result: Symbol) -> Symbol:
+        return scalar_if_0d(c, result) if isinstance(result, Array) else result
+
+    if isinstance(found, Method):
+        method = found.function
+        return replace(found, function=wraps(method)(lambda *a, **k: as_scalar(method(*a, **k))))
+    return found and as_scalar(found)
 
 
 def _static_attribute(c: Lowering, owner: Static, name: str) -> Symbol | None:
     if owner.object is sys and name not in ("float_info", "maxsize"):
         return Stream(name) if name in ("stdout", "stderr") else None
     if type(owner.object) is str and name == "format":
-        return Method(owner, lambda c, *parts: text(c, "format", parts))
+        return Method(owner, lambda c, *parts: text(c, "format", parts), "`.format()`")
+    if isinstance(owner.object, np.ufunc) and owner.object in ON_SCALARS and name in UFUNC_METHODS:
+        return Method(owner, UFUNC_METHODS[name], f"`np.{owner.object.__name__}.{name}`")
     if name == "py_func" and kinds.python_function(owner.object):
         return c.environment.read_from(owner, "attribute", name, name)
     if not isinstance(owner.object, _WITH_FIXED_ATTRIBUTES):

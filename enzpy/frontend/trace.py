@@ -2,7 +2,6 @@
 
 import linecache
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from types import CodeType
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from enzpy import interface, kinds
 from enzpy.analysis.aliases import Aliases
 from enzpy.errors import Position, UnsupportedError, unsupported
-from enzpy.frontend import calls, loops  # noqa: F401  (they register their handlers)
+from enzpy.frontend import calls, loops, stand_ins  # noqa: F401  (they register their handlers)
 from enzpy.frontend.environment import Environment
 from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable
 from enzpy.interface import Constant, Interface, NumberKind, Request, Result
@@ -44,16 +43,25 @@ class Trace:
     outputs: list[int]  # the yields that take a seed
 
 
+class _NeedsViews(Exception):
+    """Holds the positions at which a copy cannot stand in for a view."""
+
+
 def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
-    c = Lowering(Environment(pin_flags=False))
-    try:
-        return _trace(c, f, args, request)
-    except UnsupportedError:
-        # A flag may decide a type, as in `return (y, info) if full_output else y`.
-        if c.refusals and any(given.kind == _FLAG for given in c.environment.inputs):
-            with suppress(UnsupportedError):
-                return _trace(Lowering(Environment(pin_flags=True)), f, args, request)
-        raise
+    needs_view: set[Position | None] = set()
+    first_error: UnsupportedError | None = None
+    while True:
+        c = Lowering(Environment(pin_flags=first_error is not None))
+        c.needs_view = needs_view
+        try:
+            return _trace(c, f, args, request)
+        except _NeedsViews as found:
+            needs_view |= found.args[0]
+        except UnsupportedError as error:
+            # A flag may decide a type, as in `return (y, info) if full_output else y`.
+            if not c.refusals or all(given.kind != _FLAG for given in c.environment.inputs):
+                raise first_error or error from None
+            first_error = error
 
 
 def _argument_names(code: CodeType, count: int) -> list[str]:
@@ -94,6 +102,8 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
     body.ops, body.yields = c.environment.prologue.block.ops + c.block.ops, yields
     lowered = Function(code.co_name, body)
     lowered.kept = {param for param in body.params if param.is_buffer}
+    if positions := stand_ins.exposed(lowered, c.stand_ins):
+        raise _NeedsViews(positions)
     remove_dead_code(lowered)
     aliases = Aliases(lowered)
     targets = {root for buffer in aliases.written(body.ops) for root in aliases.roots(buffer)}

@@ -7,7 +7,7 @@ from typing import Any
 from enzpy.errors import Position
 from enzpy.ir import opcodes
 from enzpy.ir.fold import fold
-from enzpy.ir.nodes import TRUE, Block, For, If, Op, Slot, Value, While, const
+from enzpy.ir.nodes import ONE, TRUE, ZERO, Block, For, If, Op, Slot, Value, While, const
 from enzpy.ir.types import BOOL, INT, BufferType, ScalarType, Type
 
 Operand = Value | int | float
@@ -101,12 +101,15 @@ class Builder:
         return op
 
     @contextmanager
-    def nest(self, shape: Sequence[Value]) -> Iterator[list[Value]]:
-        """Build inside loops over every index of `shape`."""
+    def nest(
+        self, shape: Sequence[Value], order: Sequence[int] | None = None, mark: str = "array"
+    ) -> Iterator[list[Value]]:
+        """Build inside loops over the axes in `order`, outermost first. Other indices are 0."""
         with self.inside(self.block):
-            index = []
-            for axis, length in enumerate(shape):
-                loop = self.for_loop(const(0), length, name="ijk"[min(axis, 2)])
-                index.append(loop.counter)
-                self.block = loop.body
+            index: list[Value] = [ZERO] * len(shape)
+            for axis in range(len(shape)) if order is None else order:
+                if shape[axis] is not ONE:
+                    loop = self.for_loop(ZERO, shape[axis], name="ijklm"[min(axis, 4)])
+                    loop.attrs[mark] = True
+                    index[axis], self.block = loop.counter, loop.body
             yield index

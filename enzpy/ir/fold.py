@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from enzpy.ir import broadcasting
 from enzpy.ir.nodes import FALSE, ONE, TRUE, ZERO, Const, Value, const
 from enzpy.ir.types import BOOL, INT, ScalarType, Type
 
@@ -34,6 +35,7 @@ _EVALUATE: dict[str, Callable[..., Any]] = {
     "stop": lambda x: x,
     "within": lambda i, n: 0 <= i < n,
     "wrap": lambda i, n: i + n if i < 0 else i,
+    "broadcasts": lambda n, to: n in (1, to),
     "add_fits": _fits(operator.add),
     "sub_fits": _fits(operator.sub),
     "mul_fits": _fits(operator.mul),
@@ -46,8 +48,12 @@ def fold(code: str, args: Sequence[Value], type_: Type, axis: int = 0) -> Value 
     if code in ("cast", "relayout") and args[0].type == type_:
         return args[0]
     if code == "dim":
-        allocation = args[0].made_by("alloc")
-        return allocation.args[axis] if allocation else None
+        made = args[0].made_by("alloc", "reshaped")
+        return made.args[axis + (made.code == "reshaped")] if made else None
+    if code == "broadcast":
+        return broadcasting.fold_broadcast(args)
+    if code == "spread":
+        return broadcasting.fold_spread(*args)
     if not isinstance(type_, ScalarType):
         return None
     known = [arg.scalar_type.numpy.type(arg.value) for arg in args if isinstance(arg, Const)]
@@ -97,6 +103,8 @@ def _fold_pair(code: str, a: Value, b: Value, type_: ScalarType) -> Value | None
 
 
 def _fold_integers(code: str, a: Value, b: Value) -> Value | None:
+    if code == "broadcasts":
+        return broadcasting.fold_broadcasts(a, b)
     if a is b and code in ("eq", "le", "ge", "ne", "lt", "gt"):
         return const(code in ("eq", "le", "ge"), BOOL)
     if a is b and code in ("min", "max", "sub"):

@@ -7,13 +7,19 @@ the type of their result, unless noted. Indices are already checked and not nega
     times(a, b)             a product in which zero times anything is zero
     powi(x, n)              a float to an int64 power
     min, max                of two or more, with the NaN rules of Python's; `minimum` has NumPy's
+    highest, lowest         as `maximum` and `minimum`, but in any order and with no derivative
     stop(x)                 x, with no derivative
     graft(x, y)             x, with the derivative of y
     within(i, n)            0 <= i < n
     wrap(i, n)              i + n if i is negative
+    broadcast(*n)           the length that these broadcast to: any that is not 1
+    broadcasts(n, to)       n == to or n == 1
+    spread(i, n)            the index into a broadcast axis: 0 if n is 1, else i
     add_fits(a, b), ...     the int64 result does not overflow
 
     dim(b)                  the length of axis `axis`
+    stride(b)               its step in bytes
+    reshaped(b, *shape)     the memory of a C-ordered buffer, under another shape
     relayout(b)             the same memory under a type with more leading axes or any layout
     alloc(*shape)           a new buffer: in workspace `slot`, or on the heap if it has none
     load(b, *index), store(b, *index, x)
@@ -30,6 +36,9 @@ the type of their result, unless noted. Indices are already checked and not nega
     distinct(a, b)          a promise that two references name different buffers
     turn()                  where the forward sweep ends and the reverse sweep starts
     call(*values)           runs the function `callee`
+
+A `for` loop marked `array` runs over an axis of a whole-array operation, and one marked `product`
+over a side of a matrix product. The marks only say which transformations are likely to pay.
 """
 
 from dataclasses import dataclass
@@ -41,8 +50,9 @@ from enzpy.runtime.vecmath.power import SMALL_POWER
 NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}  # unless NaN
 COMPARISONS = frozenset(NEGATED)
 FITS = frozenset(["add_fits", "sub_fits", "mul_fits"])
-PREDICATES = COMPARISONS | FITS | {"within", "signbit"}
-COMMUTATIVE = frozenset(["add", "mul", "plus", "times", "and", "or", "xor", "eq", "ne"])
+PREDICATES = COMPARISONS | FITS | {"within", "signbit", "broadcasts"}
+COMMUTATIVE = frozenset("add mul plus times and or xor eq ne broadcast".split())
+IN_ANY_ORDER = ("plus", "highest", "lowest")
 TRANSCENDENTAL = frozenset(
     """exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh
     asinh acosh atanh cbrt hypot pow erf erfc gamma lgamma digamma fmod remainder nextafter
@@ -52,7 +62,8 @@ VECTORISED = frozenset(["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "p
 _DIVIDING = frozenset(["div", "floordiv", "mod", "sqrt"])
 _CHEAP = frozenset(
     """add sub mul neg abs plus times powi min max minimum maximum and or xor not invert lshift
-    rshift select cast stop wrap floor ceil trunc rint copysign fma graft dim relayout""".split()
+    rshift select cast stop wrap floor ceil trunc rint copysign fma graft dim stride relayout
+    reshaped highest lowest broadcast spread""".split()
 )
 PURE = PREDICATES | TRANSCENDENTAL | _DIVIDING | _CHEAP
 

@@ -79,6 +79,6 @@ def _well_typed(op: Op) -> bool:
         return args == [BOOL]
     if op.code in opcodes.PREDICATES:
         return results == [BOOL] and len(set(args)) == 1
-    if op.code in opcodes.PURE and op.code not in ("cast", "dim", "relayout"):
+    if op.code in opcodes.PURE and op.code not in ("cast", "dim", "stride", "relayout", "reshaped"):
         return len({*args, *results}) == 1
     return True

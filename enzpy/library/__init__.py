@@ -1,6 +1,15 @@
 """What Python's operators and library calls mean, as IR. Importing it fills the registry."""
 
 from enzpy.library import sequences  # isort: skip
-from enzpy.library import builtin, creation, math_module, messages, patterns, ufuncs
+from enzpy.library import arrays, builtin, creation, math_module, messages, patterns, ufuncs
 
-__all__ = ["builtin", "creation", "math_module", "messages", "patterns", "sequences", "ufuncs"]
+__all__ = [
+    "arrays",
+    "builtin",
+    "creation",
+    "math_module",
+    "messages",
+    "patterns",
+    "sequences",
+    "ufuncs",
+]

@@ -2,7 +2,7 @@
 
 import operator
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 
 import numba
 import numpy as np
@@ -11,7 +11,6 @@ from enzpy.annotations import stop_gradient
 from enzpy.ir.nodes import const
 from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
 from enzpy.library import composites
-from enzpy.library.arithmetic import OPERATORS, UFUNCS, UNARY_UFUNCS, binary, unary
 from enzpy.library.convert import (
     as_float,
     as_index,
@@ -25,6 +24,7 @@ from enzpy.library.convert import (
 )
 from enzpy.library.merge import ScalarForm, form_of, join, leaves, select
 from enzpy.library.messages import text
+from enzpy.library.operators import binary
 from enzpy.library.registry import FUNCTIONS, composite, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.values import (
@@ -91,11 +91,6 @@ def _repr(c: Context, x: Symbol, /) -> Symbol:
     return text(c, "format", (Static("{!r}"), x))
 
 
-@implements(abs)
-def _abs(c: Context, x: Symbol, /) -> Symbol:
-    return unary(c, "abs", x)
-
-
 @implements(pow)
 def _pow(c: Context, base: Symbol, exp: Symbol, mod: Symbol = NONE) -> Symbol:
     if is_none(mod):
@@ -109,25 +104,8 @@ def _pow(c: Context, base: Symbol, exp: Symbol, mod: Symbol = NONE) -> Symbol:
     return c.inline(composites.modular_power, Scalar(x), Scalar(n), Scalar(m))
 
 
-def _operator(code: str, c: Context, a: Symbol, b: Symbol, /) -> Symbol:
-    return binary(c, code, a, b)
-
-
-def _unary_operator(code: str, c: Context, a: Symbol, /) -> Symbol:
-    return unary(c, code, a)
-
-
-for _code in UFUNCS:
-    FUNCTIONS[OPERATORS[_code]] = partial(_operator, _code)
-for _code in UNARY_UFUNCS:
-    FUNCTIONS[getattr(operator, _code)] = partial(_unary_operator, _code)
 FUNCTIONS[operator.not_] = lambda c, a, /: Scalar(c("not", truth(c, a)))
 FUNCTIONS[operator.index] = lambda c, a, /: Scalar(as_index(c, a))
-
-
-@implements(divmod)
-def _divmod(c: Context, x: Symbol, y: Symbol, /) -> Symbol:
-    return Tuple((binary(c, "floordiv", x, y), binary(c, "mod", x, y)))
 
 
 @implements(round)

@@ -238,17 +238,15 @@ def extreme(items: Any, lowest: bool) -> Any:
 
 
 def logaddexp(a: Any, b: Any) -> Any:
-    if a == b:
-        return graft(a + math.log(2), (a + b) / 2)
     high, low = (a, b) if a > b else (b, a)
-    return high + np.log1p(np.exp(low - high))
+    gap = graft(0 if a == b else low - high, low - high)  # equal infinities have no difference
+    return high + np.log1p(np.exp(gap))
 
 
 def logaddexp2(a: Any, b: Any) -> Any:
-    if a == b:
-        return graft(a + 1, (a + b) / 2)
     high, low = (a, b) if a > b else (b, a)
-    return high + np.log1p(np.exp2(low - high)) / math.log(2)
+    gap = graft(0 if a == b else low - high, low - high)
+    return high + np.log1p(np.exp2(gap)) / math.log(2)
 
 
 def sinc(x: Any) -> Any:

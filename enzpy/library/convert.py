@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enzpy.ir.nodes import FALSE, TRUE, Value, const
+from enzpy.ir.nodes import FALSE, TRUE, ZERO, Value, const
 from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
 from enzpy.library.values import (
     Array,
@@ -17,9 +17,7 @@ from enzpy.library.values import (
     Tuple,
     is_none,
 )
-from enzpy.library.views import converted, read
-
-WHOLE_ARRAY_ADVICE = "Write it as a loop over the elements."
+from enzpy.library.views import converted, read, size
 
 
 def require_fits(c: Context, ok: Value) -> None:
@@ -51,7 +49,13 @@ def as_scalar(c: Context, value: Symbol) -> Scalar:
     if isinstance(value, Array):
         if value.rank == 0:
             return read(c, value, ())
-        raise Refusal("operations on whole arrays are not supported", WHOLE_ARRAY_ADVICE)
+        raise Refusal(
+            f"a number is needed here, not {value.describe()}",
+            "Use NumPy's function, which takes arrays, or pick one element with `.item()`.",
+        )
+    if isinstance(value, Static) and type(value.object) is complex:
+        advice = "Keep the real and imaginary parts as two floats."
+        raise Refusal("a complex number is not supported", advice)
     if is_none(value):
         raise Raises(TypeError, "a number is needed, not None")
     if isinstance(value, Static) and is_huge(value):
@@ -164,5 +168,9 @@ def truth(c: Context, value: Symbol) -> Value:
         return const(bool(value.object), BOOL)
     if isinstance(value, Tuple):
         return TRUE if value.items else FALSE
+    if isinstance(value, Array):
+        ambiguous = "the truth value of an array is ambiguous unless it has one element"
+        c.raise_unless(c("eq", size(c, value), 1), ValueError, ambiguous)
+        value = read(c, value, [ZERO] * value.rank)
     scalar = as_scalar(c, value)
     return scalar.value if scalar.type == BOOL else c("ne", scalar.value, 0)

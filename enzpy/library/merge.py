@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from enzpy.ir.nodes import FALSE, TRUE, ZERO, Value
+from enzpy.ir.nodes import FALSE, TRUE, ZERO, Const, Value
 from enzpy.ir.types import FLOAT, INT, BufferType, ScalarType
 from enzpy.library.values import (
     NONE,
@@ -71,6 +71,8 @@ class ArrayForm:
     rank: int
     whole: bool
     frozen: bool
+    order_known: bool
+    steps: tuple[tuple[Const | None, ...], ...]  # those that are the same on every path
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,12 @@ def form_of(value: Symbol) -> Form:
     if isinstance(value, Number):
         return NumberForm()
     if isinstance(value, Array):
-        return ArrayForm(value.buffer.buffer_type, value.rank, value.starts is None, value.frozen)
+        steps = tuple(
+            tuple(step if isinstance(step, Const) else None for step in row)
+            for row in mapping(value)[1]
+        )
+        flags = value.starts is None, value.frozen, value.order_known
+        return ArrayForm(value.buffer.buffer_type, value.rank, *flags, steps)
     if isinstance(value, Tuple):
         return TupleForm(tuple(map(form_of, value.items)), value.container, value.fields)
     if isinstance(value, Optional | MaybeUnbound):
@@ -179,7 +186,13 @@ def _join_alike(a: Form, b: Form) -> Form | None:
             return None
         layout = a.buffer.layout if a.buffer.layout == b.buffer.layout else "A"
         buffer = BufferType(a.buffer.element, max(a.buffer.rank, b.buffer.rank), layout)
-        return replace(a, buffer=buffer, whole=a.whole and b.whole)
+        padded = (((ZERO,) * a.rank,) * (buffer.rank - f.buffer.rank) + f.steps for f in (a, b))
+        steps = tuple(
+            tuple(x if x is y else None for x, y in zip(*rows, strict=True))
+            for rows in zip(*padded, strict=True)
+        )
+        order_known = a.order_known and b.order_known
+        return ArrayForm(buffer, a.rank, a.whole and b.whole, a.frozen, order_known, steps)
     if isinstance(a, TupleForm) and isinstance(b, TupleForm):
         if (len(a.items), a.container, a.fields) != (len(b.items), b.container, b.fields):
             return None
@@ -223,8 +236,9 @@ def _array_leaves(c: Context, value: Symbol, form: ArrayForm) -> list[Value]:
     if not form.whole:
         starts, rows = mapping(value)
         added = form.buffer.rank - len(starts)
-        found += [*[ZERO] * added, *starts, *[ZERO] * (added * form.rank)]
-        found += [step for row in rows for step in row]
+        found += [*[ZERO] * added, *starts]
+        for row, fixed in zip(((ZERO,) * form.rank,) * added + rows, form.steps, strict=True):
+            found += [step for step, known in zip(row, fixed, strict=True) if known is None]
     return found
 
 
@@ -241,11 +255,12 @@ def rebuild(form: Form, source: Iterator[Value]) -> Symbol:
         )
     if isinstance(form, ArrayForm):
         buffer, writable = take(2)
-        array = Array(buffer, take(form.rank), writable=writable, frozen=form.frozen)
+        array = Array(buffer, take(form.rank), None, (), writable, form.frozen, form.order_known)
         if form.whole:
             return array
         starts = take(form.buffer.rank)
-        return replace(array, starts=starts, steps=tuple(take(form.rank) for _ in starts))
+        steps = tuple(tuple(step or next(source) for step in row) for row in form.steps)
+        return replace(array, starts=starts, steps=steps)
     if isinstance(form, NumberForm):
         return Number(*take(3))
     return Scalar(next(source), form.weak, form.unsure) if isinstance(form, ScalarForm) else form

@@ -10,7 +10,7 @@ from enzpy.ir.types import BOOL, FLOAT, INT
 from enzpy.library import views
 from enzpy.library.arithmetic import binary
 from enzpy.library.convert import as_float, as_index, as_scalar, as_typed, stored_as, truth
-from enzpy.library.creation import as_array, as_shape, element_type, layout_for
+from enzpy.library.creation import as_array, as_shape, element_type, order_for
 from enzpy.library.registry import implements
 from enzpy.library.values import (
     NONE,
@@ -51,7 +51,7 @@ def _eye(
     order: Symbol = NONE,
 ) -> Symbol:
     shape = as_shape(c, Tuple((N, N if is_none(M) else M)))
-    array = views.allocate(c, element_type(dtype, FLOAT), shape, True, layout_for(order))
+    array = views.allocate(c, element_type(c, dtype, FLOAT), shape, True, order_for(c, order, 2))
     diagonal = _diagonal(c, array, as_index(c, k))
     with c.nest(diagonal.shape) as index:
         views.write(c, diagonal, index, const(1, array.element))
@@ -84,7 +84,7 @@ def _tri(
     c: Context, N: Symbol, M: Symbol = NONE, k: Symbol = _ZERO, dtype: Symbol = NONE
 ) -> Symbol:
     shape = [c("max", as_index(c, n), 0) for n in (N, N if is_none(M) else M)]
-    array, offset = views.allocate(c, element_type(dtype, FLOAT), shape), as_index(c, k)
+    array, offset = views.allocate(c, element_type(c, dtype, FLOAT), shape), as_index(c, k)
     with c.nest(shape) as (i, j):
         views.write(c, array, [i, j], c.cast(c("le", c("sub", j, i), offset), array.element))
     return array
@@ -99,7 +99,7 @@ def _arange(
     given = (_ZERO if is_none(start) else start, stop, _ONE if is_none(step) else step)
     first, last, by = (as_typed(c, x) for x in given)
     natural = scalar_type(np.result_type(INT.numpy, *(x.type.numpy for x in (first, last, by))))
-    element = element_type(dtype, natural)
+    element = element_type(c, dtype, natural)
     if element == BOOL:
         raise Refusal("`np.arange` of bools is not supported", "Use an integer dtype.")
     distance = as_scalar(c, binary(c, "sub", last, first))
@@ -138,13 +138,13 @@ def _linspace(
     intervals = c("sub", count, c.cast(closed, INT))
     divisor = c("max", intervals, ONE)
     spacing = c("div", c("sub", last, first), c.cast(divisor, natural))
-    array = views.allocate(c, element_type(dtype, natural), [count])
+    array = views.allocate(c, element_type(c, dtype, natural), [count])
     with c.nest([count]) as (i,):
         value = c("add", c("mul", c.cast(i, natural), spacing), first)
         value = c("select", c("eq", i, divisor), last, value)
         value = c("floor", value) if array.element.is_integer else value
         views.write(c, array, [i], views.converted(c, value, array.element))
-    if not known(retstep, "`retstep`"):
+    if not known(c, retstep, "`retstep`"):
         return array
     step = c("select", c("gt", intervals, ZERO), spacing, math.nan)
     return Tuple((array, Scalar(step, weak=False)))

@@ -1,29 +1,55 @@
-"""The table of library functions. Each takes a `Context`, then its Python arguments."""
+"""The tables of library functions. Each takes a `Context`, then its Python arguments."""
 
+import inspect
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
-from enzpy.library.values import Context, Symbol
+from enzpy.library.values import Context, Symbol, literal
 
-F = TypeVar("F", bound=Callable[..., Symbol])
+Meaning = Callable[..., Symbol]
+F = TypeVar("F", bound=Meaning)
 
-FUNCTIONS: dict[Any, Callable[..., Symbol]] = {}
-ARRAY_METHODS: dict[str, Callable[..., Symbol]] = {}
+FUNCTIONS: dict[Any, Meaning] = {}
+ARRAY_METHODS: dict[str, Meaning] = {}
+ARRAY_ATTRIBUTES: dict[str, Meaning] = {}
+UFUNC_METHODS: dict[str, Meaning] = {}  # these take the ufunc, as a `Static`
+SUBSCRIPTS: dict[int, Meaning] = {}  # for objects such as `np.r_`, by id
+EXACT_LAYOUT: set[Meaning] = set()
+
+LIBRARY_ADVICE = (
+    "Write it with functions that enzpy supports, or compute it outside and pass it in."
+)
+
+signature = cache(inspect.signature)
 
 
-def implements(*functions: Any, method: str = "") -> Callable[[F], F]:
-    """Register a meaning. None stands for a function that this Python does not have."""
+def implements(
+    *functions: Any, method: str = "", attribute: str = "", exact_layout: bool = False
+) -> Callable[[F], F]:
+    """Register a meaning. None stands for a function that this Python or NumPy does not have.
+
+    `exact_layout` says that it sets the `order_known` of its new arrays itself. Otherwise that
+    holds only where the operands and the result are all in C order.
+    """
 
     def register(meaning: F) -> F:
         FUNCTIONS.update({function: meaning for function in functions if function is not None})
-        if method:
-            ARRAY_METHODS[method] = meaning
+        ARRAY_METHODS.update(dict.fromkeys(method.split(), meaning))
+        ARRAY_ATTRIBUTES.update(dict.fromkeys(attribute.split(), meaning))
+        EXACT_LAYOUT.update([meaning] * exact_layout)
         return meaning
 
     return register
 
 
-def composite(function: Callable[..., Any]) -> Callable[..., Symbol]:
+def call(c: Context, function: Any, /, *args: Any, **keywords: Any) -> Any:
+    """One meaning's call of another. Arguments may be symbols, IR values or Python's own."""
+    named = {name: literal(value) for name, value in keywords.items()}
+    return FUNCTIONS[function](c, *map(literal, args), **named)
+
+
+def composite(function: Callable[..., Any]) -> Meaning:
     """A meaning that is written as ordinary Python, which enzpy compiles."""
 
     def meaning(c: Context, *args: Symbol) -> Symbol:

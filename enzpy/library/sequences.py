@@ -3,20 +3,24 @@
 from dataclasses import replace
 
 from enzpy.ir.nodes import ZERO, Const, Value, const
+from enzpy.kinds import LONGEST_SEQUENCE
 from enzpy.library import views
 from enzpy.library.arithmetic import binary
 from enzpy.library.convert import as_index, present, require_fits, truth
 from enzpy.library.registry import implements
 from enzpy.library.values import (
+    NONE,
     Array,
     Context,
     Raises,
     Refusal,
     Scalar,
     Sequence,
+    Slice,
     Static,
     Symbol,
     Tuple,
+    Undecided,
     is_none,
     literal,
 )
@@ -59,12 +63,13 @@ def items_of(c: Context, value: Symbol) -> list[Symbol]:
     """The items of something whose length is fixed at compile time."""
     sequence = as_sequence(c, value)
     count = length(c, sequence)
-    if not isinstance(count, Const) or count.value > 1000:
-        raise Refusal(
+    fixed = c.constant(count)
+    if fixed is None or fixed.value > LONGEST_SEQUENCE:
+        raise Undecided(
             f"the length of {value.describe()} is not known when the function is compiled",
             "Name each item, as in `x[0], x[1]`.",
         )
-    return [nth(c, sequence, const(k)) for k in range(count.value)]
+    return [nth(c, sequence, const(k)) for k in range(fixed.value)]
 
 
 def unpack(c: Context, value: Symbol, count: int) -> list[Symbol]:
@@ -138,6 +143,16 @@ def _len(c: Context, value: Symbol, /) -> Symbol:
     if sequence.name != "range":
         raise Raises(TypeError, f"object of type '{sequence.name}' has no len()")
     return Scalar(sequence.stop if isinstance(value, Array) else length(c, sequence))
+
+
+@implements(list)
+def _list(c: Context, value: Symbol = Tuple(()), /) -> Symbol:  # noqa: B008
+    return Tuple(tuple(items_of(c, value)), "list")
+
+
+@implements(slice)
+def _slice(c: Context, first: Symbol, last: Symbol | None = None, by: Symbol = NONE, /) -> Symbol:
+    return Slice(NONE, first, NONE) if last is None else Slice(first, last, by)
 
 
 @implements(tuple)

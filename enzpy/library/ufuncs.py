@@ -1,4 +1,4 @@
-"""NumPy's ufuncs, and the functions that act like them, on scalars."""
+"""What NumPy's ufuncs and scalar types do to scalars."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,9 +8,8 @@ import numpy as np
 from numba import types as numba_types
 
 from enzpy.ir.nodes import FALSE, TRUE, Value, const
-from enzpy.ir.types import FLOAT, INT, SCALAR_TYPES
+from enzpy.ir.types import INT, SCALAR_TYPES
 from enzpy.library import arithmetic, composites
-from enzpy.library.builtin import round_like_numpy
 from enzpy.library.convert import (
     as_integer,
     as_scalar,
@@ -22,33 +21,31 @@ from enzpy.library.convert import (
     truth,
 )
 from enzpy.library.math_module import FORMULAS
-from enzpy.library.registry import FUNCTIONS, implements
+from enzpy.library.registry import FUNCTIONS, call, implements
+from enzpy.library.storing import is_array_like
 from enzpy.library.values import (
-    NONE,
     Array,
     Context,
     Number,
-    Optional,
     Raises,
-    Refusal,
     Scalar,
     Static,
     Symbol,
     Tuple,
-    is_none,
     literal,
 )
-from enzpy.library.views import converted, copied, layout_like
+from enzpy.library.views import converted
 
 Formula = Callable[..., Value | tuple[Value, ...]]
-_ZERO, _FALSE, _RELATIVE, _ABSOLUTE = map(literal, (0, False, 1e-5, 1e-8))
+ON_SCALARS: dict[np.ufunc, Callable[..., Symbol]] = {}
+_ZERO = literal(0)
 
 
-def _operands(c: Context, ufunc: np.ufunc, args: tuple[Symbol, ...]) -> list[Scalar]:
-    if len(args) != ufunc.nin:
-        raise Raises(TypeError, f"{ufunc.__name__}() takes {ufunc.nin} scalars here")
+def operands_for(c: Context, ufunc: np.ufunc, args: tuple[Symbol, ...]) -> list[Scalar]:
     wants_float = any(letter in "fd" for loop in ufunc.types for letter in loop[: ufunc.nin])
     if not wants_float:
+        if any(isinstance(x, Scalar) and not x.weak and x.type.is_float for x in args):
+            raise Raises(TypeError, f"ufunc {ufunc.__name__!r} not supported for floats")
         return [as_integer(c, x) for x in args]
     scalars = [as_scalar(c, x) for x in args]
     undecided = [isinstance(present(c, x), Number) or is_huge(x) for x in args]
@@ -65,7 +62,7 @@ def _register(ufunc: Any, formula: Formula) -> None:
     """`formula` takes IR values in the types that NumPy would compute in."""
 
     def meaning(c: Context, *args: Symbol) -> Symbol:
-        scalars = _operands(c, ufunc, args)
+        scalars = operands_for(c, ufunc, args)
         types = arithmetic.resolve(ufunc, scalars)
         found = formula(c, *(promoted(c, x, to) for x, to in zip(scalars, types, strict=False)))
         values = found if isinstance(found, tuple) else (found,)
@@ -73,11 +70,11 @@ def _register(ufunc: Any, formula: Formula) -> None:
         results = tuple(Scalar(c.cast(value, to), weak=False) for value, to in pairs)
         return Tuple(results) if ufunc.nout > 1 else results[0]
 
-    FUNCTIONS[ufunc] = meaning
+    ON_SCALARS[ufunc] = meaning
 
 
 def _register_operator(ufunc: np.ufunc, apply: Callable[..., Symbol], code: str) -> None:
-    FUNCTIONS[ufunc] = lambda c, *args: apply(c, code, *_operands(c, ufunc, args))
+    ON_SCALARS[ufunc] = lambda c, *args: apply(c, code, *operands_for(c, ufunc, args))
 
 
 def _op(code: str) -> Formula:
@@ -190,8 +187,8 @@ def _register_constructor(name: str) -> None:
     to = SCALAR_TYPES[name]
 
     def construct(c: Context, x: Symbol = _ZERO, /) -> Symbol:
-        if isinstance(x, Array) and x.rank:
-            return copied(c, x, to, layout_like(x))
+        if is_array_like(x):
+            return call(c, np.asarray, x, to.numpy)
         if isinstance(x, Static) and type(x.object) is str and to.is_float:
             x = FUNCTIONS[float](c, x)
         if isinstance(x, Array) or (isinstance(x, Scalar) and not x.weak):
@@ -203,121 +200,3 @@ def _register_constructor(name: str) -> None:
 
 for _name in SCALAR_TYPES:
     _register_constructor(_name)
-
-
-def _strong(c: Context, x: Symbol) -> Scalar:
-    return Scalar(as_typed(c, x).value, weak=False)
-
-
-@implements(np.clip)
-def _clip(
-    c: Context,
-    a: Symbol,
-    a_min: Symbol = NONE,
-    a_max: Symbol = NONE,
-    *,
-    min: Symbol = NONE,
-    max: Symbol = NONE,
-) -> Symbol:
-    if not (is_none(min) and is_none(max)):
-        if not (is_none(a_min) and is_none(a_max)):
-            raise Raises(ValueError, "pass either `a_min` and `a_max`, or `min` and `max`")
-        a_min, a_max = min, max
-    x = _strong(c, a)
-    bounds = {np.maximum: a_min, np.minimum: a_max}
-    given = {f: _clip_bound(c, f, x, bound) for f, bound in bounds.items() if not is_none(bound)}
-    for bound in given.values():  # NumPy promotes all three before it compares any
-        x = Scalar(c.cast(x.value, arithmetic.resolve(np.maximum, [x, bound])[0]), weak=False)
-    result: Symbol = x
-    for ufunc, bound in given.items():
-        result = FUNCTIONS[ufunc](c, result, bound)
-    return result
-
-
-def _clip_bound(c: Context, ufunc: np.ufunc, x: Scalar, bound: Symbol) -> Scalar:
-    """A Python int may be out of range on the side where it clips nothing."""
-    scalar = as_scalar(c, bound) if x.type.is_float else as_typed(c, bound)
-    if not (x.type.is_integer and scalar.weak and scalar.type == INT):
-        return scalar
-    limits = np.iinfo(x.type.numpy)
-    if ufunc is np.maximum:
-        return Scalar(c("max", scalar.value, limits.min))
-    return Scalar(c("min", scalar.value, min(limits.max, 2**63 - 1)))
-
-
-@implements(np.nan_to_num)
-def _nan_to_num(
-    c: Context, x: Symbol, *, nan: Symbol = _ZERO, posinf: Symbol = NONE, neginf: Symbol = NONE
-) -> Symbol:
-    scalar = _strong(c, x)
-    if not scalar.type.is_float:
-        return scalar
-    value, largest = scalar.value, float(np.finfo(scalar.type.numpy).max)
-    result = c("select", c("ne", value, value), stored_as(c, nan, scalar.type), value)
-    for sign, given in ((1, posinf), (-1, neginf)):
-        instead = sign * largest if is_none(given) else stored_as(c, given, scalar.type)
-        result = c("select", c("eq", value, sign * np.inf), instead, result)
-    return Scalar(result, weak=False)
-
-
-@implements(np.isscalar)
-def _isscalar(c: Context, element: Symbol) -> Symbol:
-    if isinstance(element, Optional):
-        return Scalar(c("and", element.present, truth(c, _isscalar(c, element.value))))
-    if isinstance(element, Static):
-        return literal(np.isscalar(element.object))
-    if not isinstance(element, Scalar | Number | Array | Tuple):
-        raise Refusal(f"`np.isscalar` of {element.describe()} is not supported", "Pass a number.")
-    return literal(isinstance(element, Scalar | Number))
-
-
-FUNCTIONS[np.isposinf] = lambda c, x: FUNCTIONS[np.equal](c, x, literal(np.inf))
-FUNCTIONS[np.isneginf] = lambda c, x: FUNCTIONS[np.equal](c, x, literal(-np.inf))
-
-
-@implements(np.real)
-def _real(c: Context, val: Symbol) -> Symbol:
-    if isinstance(val, Array | Number):
-        return val
-    scalar = as_scalar(c, val)
-    return Scalar(c.cast(scalar.value, INT)) if scalar.weak and not scalar.type.is_float else scalar
-
-
-@implements(np.imag)
-def _imag(c: Context, val: Symbol) -> Symbol:
-    real = as_typed(c, _real(c, val))
-    return Scalar(const(0, real.type), real.weak)
-
-
-@implements(np.where)
-def _where(c: Context, condition: Symbol, x: Symbol, y: Symbol, /) -> Symbol:
-    pair = _operands(c, np.maximum, (x, y))
-    to = arithmetic.resolve(np.maximum, pair)[0]
-    chosen = c(
-        "select", truth(c, as_scalar(c, condition)), *(promoted(c, item, to) for item in pair)
-    )
-    return Scalar(chosen, weak=False)
-
-
-@implements(np.round, np.around)
-def _round(c: Context, a: Symbol, decimals: Symbol = _ZERO) -> Symbol:
-    return round_like_numpy(c, _strong(c, a), decimals)
-
-
-@implements(np.sinc)
-def _sinc(c: Context, x: Symbol) -> Symbol:
-    return c.inline(composites.sinc, Scalar(as_scalar(c, x).value, weak=False))
-
-
-@implements(np.isclose)
-def _isclose(
-    c: Context,
-    a: Symbol,
-    b: Symbol,
-    rtol: Symbol = _RELATIVE,
-    atol: Symbol = _ABSOLUTE,
-    equal_nan: Symbol = _FALSE,
-) -> Symbol:
-    x, y, *options = (as_scalar(c, item) for item in (a, b, rtol, atol, equal_nan))
-    y = y if y.type.is_float else Scalar(c.cast(y.value, FLOAT), y.weak)  # lest `x - y` wrap
-    return c.inline(composites.numpy_isclose, x, y, *options)

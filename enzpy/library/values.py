@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from enzpy.errors import Position
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import TRUE, Const, Value, const
+from enzpy.ir.nodes import TRUE, Const, Op, Value, const
 from enzpy.ir.types import SCALAR_TYPES, ScalarType
 from enzpy.kinds import DTYPES, PYTHON_SCALARS, Path, library_name
 
@@ -19,6 +20,10 @@ class Refusal(Exception):
 
     def __init__(self, problem: str, advice: str) -> None:
         self.problem, self.advice = problem, advice
+
+
+class Undecided(Refusal):
+    """A refusal that unrolling a loop may cure: a type or a constant varies."""
 
 
 class Raises(Exception):
@@ -72,6 +77,7 @@ class Array(Symbol):
     steps: tuple[tuple[Value, ...], ...] = ()
     writable: Value = TRUE
     frozen: bool = False  # read through `stop_gradient`
+    order_known: bool = True  # NumPy would keep the axes in memory in the same order
 
     @property
     def element(self) -> ScalarType:
@@ -149,6 +155,10 @@ class Text(Symbol):
 class Method(Symbol):
     receiver: Symbol
     function: Callable[..., Symbol]
+    name: str
+
+    def describe(self) -> str:
+        return self.name
 
 
 @dataclass(frozen=True)
@@ -159,13 +169,43 @@ class Opaque(Symbol):
         return self.description
 
 
+@dataclass(frozen=True, eq=False)
+class Slice(Symbol):
+    start: Symbol
+    stop: Symbol
+    step: Symbol
+
+
+class StandIn(NamedTuple):
+    """A copy where NumPy may give a view. That is right unless one of the two is written."""
+
+    position: Position | None
+    source: Value
+    copy: Value
+    made: Op  # the last operation of the copying
+
+
 NONE = Static(None)
+EVERYTHING = Slice(NONE, NONE, NONE)
 
 
 class Context(Builder):
     """A builder, with what library functions need to know about their caller."""
 
     wrapping = False  # integers wrap, as in `@njit` code
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stand_ins: list[StandIn] = []
+        self.needs_view: set[Position | None] = set()  # where a stand-in has proved not to do
+
+    def constant(self, value: Value) -> Const | None:
+        """`value` as a constant, if the code can be specialised on it."""
+        raise NotImplementedError
+
+    def is_one(self, length: Value) -> bool:
+        """Whether a length is 1, where that decides a rank."""
+        raise NotImplementedError
 
     def inline(self, function: Callable[..., Any], *args: Symbol) -> Symbol:
         """Compile a call of one of enzpy's own Python functions."""
@@ -185,22 +225,32 @@ def is_none(value: Symbol) -> bool:
 
 
 def literal(value: Any) -> Symbol:
+    """A Python value as a symbol. It may hold symbols, and IR values, which are weak."""
     if type(value) in PYTHON_SCALARS and (type(value) is not int or -(2**63) <= value < 2**63):
         return Scalar(const(value, SCALAR_TYPES[PYTHON_SCALARS[type(value)]]))
     if isinstance(value, np.generic) and value.dtype in DTYPES:
         return Scalar(const(value, SCALAR_TYPES[DTYPES[value.dtype]]), weak=False)
     if type(value) is tuple:
         return Tuple(tuple(map(literal, value)))
-    return NONE if value is None else Static(value)
+    if type(value) is slice:
+        return Slice(*map(literal, (value.start, value.stop, value.step)))
+    if isinstance(value, Symbol):
+        return value
+    return Scalar(value) if isinstance(value, Value) else NONE if value is None else Static(value)
 
 
-def known(value: Symbol, what: str) -> Any:
+def known(c: Context, value: Symbol, what: str) -> Any:
     """The Python value of something that must be fixed at compile time."""
     if isinstance(value, Static):
         return value.object
-    if isinstance(value, Scalar) and isinstance(value.value, Const):
-        return value.value.value
-    raise Refusal(f"{what} must be known when the function is compiled", "Write it as a literal.")
+    if isinstance(value, Tuple):
+        return tuple(known(c, item, what) for item in value.items)
+    if isinstance(value, Scalar) and (found := c.constant(value.value)):
+        return found.value
+    raise Undecided(
+        f"{what} must be known when the function is compiled",
+        "Write it as a literal, or pass it as an argument.",
+    )
 
 
 def scalar_type(dtype: Any) -> ScalarType:

@@ -1,18 +1,31 @@
 """Arrays as views of buffers. A view is index arithmetic, and costs nothing at run time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 
-from enzpy.ir.nodes import ONE, ZERO, Value
+from enzpy.ir.nodes import ONE, TRUE, ZERO, Block, Value, const
 from enzpy.ir.types import INT, BufferType, ScalarType
+from enzpy.library import lengths, ordering
+from enzpy.library.lengths import Shape
+from enzpy.library.ordering import Order
 from enzpy.library.values import Array, Context, Scalar
 
 
 def allocate(
-    c: Context, element: ScalarType, shape: Sequence[Value], zeroed: bool = False, layout: str = "C"
+    c: Context,
+    element: ScalarType,
+    shape: Sequence[Value],
+    zeroed: bool = False,
+    order: Order | None = None,
 ) -> Array:
-    type_ = BufferType(element, len(shape), layout if len(shape) > 1 else "C")
-    return Array(c.alloc(type_, shape, zeroed), tuple(shape))
+    """A new array, whose axes lie in memory in `order`."""
+    moving = [axis for axis in order or () if shape[axis] is not ONE]
+    if order is None or moving in (sorted(moving), sorted(moving, reverse=True)):
+        type_ = BufferType(element, len(shape), "C" if moving == sorted(moving) else "F")
+        return Array(c.alloc(type_, shape, zeroed), tuple(shape))
+    packed = allocate(c, element, [shape[axis] for axis in order], zeroed)
+    return permuted(c, packed, [order.index(axis) for axis in range(len(shape))])
 
 
 def mapping(array: Array) -> tuple[tuple[Value, ...], tuple[tuple[Value, ...], ...]]:
@@ -75,41 +88,61 @@ def row(c: Context, array: Array, first: Value) -> Array | Scalar:
     return view(c, array, [first, *[ZERO] * len(rest)], rest)
 
 
+def permuted(c: Context, array: Array, axes: Sequence[int | None]) -> Array:
+    """A view with these axes of `array`. None adds one of length 1; any other is taken at 0."""
+    if list(axes) == list(range(array.rank)):
+        return array
+    new = [(axis, ONE, ONE if axis is None else array.shape[axis]) for axis in axes]
+    return view(c, array, [ZERO] * array.rank, new)
+
+
 def transposed(c: Context, array: Array) -> Array:
-    axes = [(axis, ONE, array.shape[axis]) for axis in reversed(range(array.rank))]
-    return view(c, array, [ZERO] * array.rank, axes)
+    return permuted(c, array, range(array.rank)[::-1])
+
+
+def section(c: Context, array: Array, axis: int, first: Value, length: Value) -> Array:
+    """`array[..., first : first + length]` on `axis`, for bounds that are known to be in range."""
+    origin = [first if a == axis else ZERO for a in range(array.rank)]
+    axes = [(a, ONE, length if a == axis else n) for a, n in enumerate(array.shape)]
+    return view(c, array, origin, axes)
+
+
+def line(c: Context, array: Array, index: Sequence[Value], axis: int) -> Array:
+    """The 1-D view along `axis` through an index that is 0 on it."""
+    return view(c, array, index, [(axis, ONE, array.shape[axis])])
+
+
+def combined(c: Context, array: Array, axes: Sequence[tuple[Sequence[int], Value]]) -> Array:
+    """A view in which each axis, of a given length, steps along several of the old ones at once."""
+
+    def total(steps: list[Value]) -> Value:
+        return reduce(lambda a, b: c("add", a, b), steps)
+
+    starts, rows = mapping(array)
+    steps = tuple(tuple(total([row[a] for a in old]) for old, _ in axes) for row in rows)
+    return replace(array, shape=tuple(n for _, n in axes), starts=starts, steps=steps)
 
 
 def size(c: Context, array: Array) -> Value:
-    total: Value = ONE
-    for length in array.shape:
-        total = c("mul", total, length, exact=True)
-    return total
+    return lengths.product(c, array.shape)
 
 
-def layout_like(array: Array) -> str:
-    """The layout that NumPy's order "K" keeps, as far as it is known at compile time."""
-    layout = array.buffer.buffer_type.layout
-    steps = mapping(array)[1]
-    slowest_first = steps[::-1] if layout == "F" else steps
-    moved = [axis for row in slowest_first for axis, step in enumerate(row) if step is not ZERO]
-    return "F" if layout != "A" and moved == list(reversed(range(array.rank))) else "C"
+def strides(c: Context, array: Array) -> list[Value]:
+    """In bytes."""
+    found: list[Value] = [ZERO] * array.rank
+    for axis, steps in enumerate(mapping(array)[1]):
+        unit = c("stride", array.buffer, to=INT, axis=axis)
+        found = [c("add", s, c("mul", step, unit)) for s, step in zip(found, steps, strict=True)]
+    return found
 
 
-def is_contiguous(c: Context, array: Array) -> Value | None:
-    """NumPy's `flags.c_contiguous`, or None if the strides are not known."""
-    buffer = array.buffer
-    if buffer.buffer_type.layout == "A":
-        return None
-    strides: list[Value] = [ZERO] * array.rank
-    unit: Value = ONE
-    rows = list(zip(mapping(array)[1], c.shape(buffer), strict=True))
-    for steps, length in rows[:: -1 if buffer.buffer_type.layout == "C" else 1]:
-        strides = [c("add", s, c("mul", t, unit)) for s, t in zip(strides, steps, strict=True)]
-        unit = c("mul", unit, length)
+def is_contiguous(c: Context, array: Array) -> Value:
+    """NumPy's `flags.c_contiguous`."""
+    if array.starts is None and array.buffer.buffer_type.layout == "C":
+        return TRUE
     packed: list[Value] = []
-    unit = ONE
-    for stride, length in zip(strides[::-1], array.shape[::-1], strict=True):
+    unit: Value = const(array.element.size)
+    for stride, length in zip(strides(c, array)[::-1], array.shape[::-1], strict=True):
         packed.append(c("or", c("eq", stride, unit), c("eq", length, 1)))
         unit = c("mul", unit, length)
     return c("or", c.all(packed), c("eq", unit, 0))
@@ -128,12 +161,52 @@ def converted(c: Context, value: Value, to: ScalarType) -> Value:
     return c.cast(value, to)
 
 
-def copied(c: Context, array: Array, element: ScalarType | None = None, layout: str = "C") -> Array:
-    """A copy, converted as by `astype`."""
-    element = element or array.element
-    result = allocate(c, element, array.shape, layout=layout)
-    flip = -1 if layout == "F" else 1
-    with c.nest(array.shape[::flip]) as counters:
-        index = counters[::flip]
-        write(c, result, index, converted(c, read(c, array, index).value, element))
-    return result
+def tabulate_all(
+    c: Context,
+    shape: Sequence[Value],
+    items: Callable[[list[Value]], Sequence[Value]],
+    order: Order | None = None,
+) -> list[Array]:
+    """New arrays whose elements at each index are `items(index)`."""
+    block, mark, ahead = c.block, len(c.block.ops), Block()
+    with c.nest(shape, order) as index:
+        values = items(index)
+        with c.inside(ahead):  # only now are the types known
+            results = [allocate(c, value.scalar_type, shape, order=order) for value in values]
+        for result, value in zip(results, values, strict=True):
+            write(c, result, index, value)
+    block.ops[mark:mark] = ahead.ops
+    return results
+
+
+def tabulate(
+    c: Context,
+    shape: Sequence[Value],
+    item: Callable[[list[Value]], Value],
+    order: Order | None = None,
+) -> Array:
+    """A new array whose element at each index is `item(index)`. It fuses into what reads it."""
+    return tabulate_all(c, shape, lambda index: [item(index)], order)[0]
+
+
+def copied(
+    c: Context, array: Array, element: ScalarType | None = None, order: Order | None = None
+) -> Array:
+    """A copy, converted as by `astype`. It is in C order unless told otherwise."""
+    to = element or array.element
+    return tabulate(c, array.shape, lambda i: converted(c, read(c, array, i).value, to), order)
+
+
+def copied_alike(c: Context, array: Array, element: ScalarType | None = None) -> Array:
+    """A copy in the same order."""
+    copy = copied(c, array, element, ordering.order_of(array))
+    return replace(copy, order_known=ordering.is_known(array))
+
+
+def read_broadcast(c: Context, array: Array, index: Sequence[Value], shape: Shape) -> Scalar:
+    """The element that goes with an index into `shape`, to which `array` broadcasts."""
+    return read(c, array, lengths.spread(c, index, shape, array.shape))
+
+
+def scalar_if_0d(c: Context, array: Array) -> Array | Scalar:
+    return array if array.rank else read(c, array, ())

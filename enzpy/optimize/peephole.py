@@ -2,6 +2,7 @@
 
 import math
 
+from enzpy.ir.broadcasting import covers, members
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import FALSE, TRUE, Const, Loop, Op, Value
 from enzpy.ir.opcodes import NEGATED
@@ -26,6 +27,11 @@ def rewrite(b: Builder, op: Op) -> Value | None:
     code, args = op.code, op.args
     if code in ("add", "sub") and op.result.type == INT:
         return _offsets(b, op)
+    if code == "broadcast":
+        distinct = list(dict.fromkeys(members(op.result)))
+        return b(code, *distinct) if distinct != args else None
+    if code == "spread" and (inner := args[0].made_by(code)) and covers(inner.args[1], args[1]):
+        return b(code, inner.args[0], args[1])
     if code == "mod" and op.result.type == INT:
         return _without_period(b, *args)
     if (

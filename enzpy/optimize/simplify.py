@@ -30,6 +30,17 @@ class _Known:
             for arg in op.args:
                 self.assume(arg, truth != (op.code == "not"))
 
+    def unify(self, checked: Value) -> None:
+        """After a check that two lengths are equal, one stands for both."""
+        if (equal := checked.made_by("eq")) and equal.attrs.get("lengths"):
+            kept, other = sorted(equal.args, key=_is_derived)
+            if not isinstance(other, Const):
+                self.conditions.setdefault(other, kept)
+
+
+def _is_derived(length: Value) -> tuple[bool, bool]:
+    return not isinstance(length, Const), not length.made_by("dim")
+
 
 def simplify(function: Function, memory: bool = True, structure: bool = True) -> None:
     """Without `structure`, every branch and loop stays; without `memory`, every load."""
@@ -46,7 +57,9 @@ class _Simplifier:
 
     def get(self, value: Value) -> Value:
         value = self.replaced.get(value, value)
-        return self.known.conditions.get(value, value)
+        while value in self.known.conditions:
+            value = self.known.conditions[value]
+        return value
 
     def replace(self, old: list[Value], new: list[Value]) -> None:
         for value, replacement in zip(old, new, strict=False):
@@ -83,6 +96,7 @@ class _Simplifier:
             self.out.append(op)
             if op.code == "check":
                 self.known.assume(op.args[0], True)
+                self.known.unify(op.args[0])
             elif op.code == "turn":
                 self.known.cells.clear()
 
@@ -120,7 +134,7 @@ class _Simplifier:
     def may_overlap(self, a: tuple[Value, ...], b: tuple[Value, ...]) -> bool:
         if not self.aliases.may_alias(a[0], b[0]):
             return False
-        if not self.aliases.is_regular(a[0]) or not self.aliases.is_regular(b[0]):
+        if not self.aliases.index_alike(a[0], b[0]):
             return True
         pairs = zip(map(offset_of, a[:0:-1]), map(offset_of, b[:0:-1]), strict=False)
         return not any(x[0] is y[0] and x[1] != y[1] for x, y in pairs)

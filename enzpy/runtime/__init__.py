@@ -1,8 +1,11 @@
 """What generated code imports."""
 
 # ruff: noqa: F401
+from numpy.exceptions import AxisError
+
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.runtime.host import in_python
+from enzpy.runtime.indices import broadcast, broadcasts, spread, within, wrap
 from enzpy.runtime.kernel import kernel
 from enzpy.runtime.loops import simd
 from enzpy.runtime.memory import (
@@ -16,6 +19,7 @@ from enzpy.runtime.memory import (
     push_frame,
     relayout,
     release,
+    reshaped,
     shadow_of,
     zeros,
 )
@@ -40,11 +44,13 @@ from enzpy.runtime.scalar import (
     fma,
     fmod,
     gamma,
+    highest,
     hypot,
     ldexp,
     lgamma,
     log2,
     log10,
+    lowest,
     max,
     maximum,
     min,
@@ -63,8 +69,6 @@ from enzpy.runtime.scalar import (
     times,
     trunc,
     truncate,
-    within,
-    wrap,
 )
 from enzpy.runtime.session import Session
 from enzpy.runtime.vecmath import cos, exp, expm1, log, log1p, pow, powi, sin, tanh

@@ -1,5 +1,6 @@
 """Arrays and tapes, as generated code asks for them. `ws` is a workspace's handle."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -266,6 +267,21 @@ def _lower_relayout(context: Any, builder: Any, signature: Any, args: Sequence[A
 def relayout(array: np.ndarray, rank: int, layout: str) -> np.ndarray:
     """The same memory, with leading axes of length 1 up to `rank`, typed with `layout`."""
     return array[(None,) * (rank - array.ndim) + (...,)]
+
+
+def _lower_reshaped(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    old = context.make_array(signature.args[0])(context, builder, args[0])
+    new = _Array(context, builder, signature.return_type, args[1]).at(old.data, old.meminfo)
+    context.nrt.incref(builder, signature.return_type, new)
+    return new
+
+
+@primitive(lambda a, shape: types.Array(a.dtype, len(shape), "C"), _lower_reshaped)
+def reshaped(array: np.ndarray, shape: Shape) -> np.ndarray:
+    """The same memory under another shape. If that does not fit, an array not to be used."""
+    if array.size != math.prod(map(int, shape)) or min(shape, default=0) < 0:
+        return np.empty((0,) * len(shape), array.dtype)
+    return array.reshape(shape)
 
 
 def _lower_new_id(context: Any, builder: Any, _: Any, args: Sequence[Any]) -> Any:

@@ -141,6 +141,25 @@ minimum = _extremum("minimum", np.minimum, lowest=True, spreads_nan=True)
 maximum = _extremum("maximum", np.maximum, lowest=False, spreads_nan=True)
 
 
+def _in_any_order(name: str, python: np.ufunc) -> Primitive:
+    """LLVM vectorises a running maximum only in this form."""
+
+    def lower(_: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+        intrinsic = f"llvm.{python.__name__}.f{signature.return_type.bitwidth}"
+        call = call_c(builder, intrinsic, args[0].type, args)
+        call.fastmath.add("nsz")
+        return call
+
+    def body(a: Any, b: Any) -> Any:
+        return python(a, b)
+
+    body.__name__ = name
+    return Primitive(body, first_type, lower)
+
+
+highest, lowest = _in_any_order("highest", np.maximum), _in_any_order("lowest", np.minimum)
+
+
 def _lower_signbit(_: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     bits = builder.bitcast(args[0], ir.IntType(signature.args[0].bitwidth))
     return builder.icmp_signed("<", bits, bits.type(0))
@@ -166,22 +185,6 @@ def _lower_times(_: Any, builder: Any, __: Any, args: Sequence[Any]) -> Any:
 def times(a: Any, b: Any) -> Any:
     """`a * b`, but zero times anything is zero."""
     return np.result_type(a).type(0) if a == 0 or b == 0 else a * b
-
-
-@primitive(returns(types.boolean), lambda _, builder, __, args: builder.icmp_unsigned("<", *args))
-def within(index: int, length: int) -> bool:
-    return 0 <= index < length
-
-
-def _lower_wrap(_: Any, builder: Any, __: Any, args: Sequence[Any]) -> Any:
-    negative = builder.icmp_signed("<", args[0], args[0].type(0))
-    return builder.select(negative, builder.add(*args), args[0])
-
-
-@primitive(returns(types.int64), _lower_wrap)
-def wrap(index: int, length: int) -> int:
-    """An index as Python reads it: a negative one counts from the end."""
-    return index + length if index < 0 else index
 
 
 def _fits(name: str) -> Primitive:

@@ -78,7 +78,7 @@ def test_an_unsupported_argument_is_refused_also_after_a_supported_one(x):
             slope(x)
 
 
-@pytest.mark.parametrize("f", [math.sin, np.sin, functools.partial(product, 2.0)], ids=repr)
+@pytest.mark.parametrize("f", [math.sin, np.sin, functools.partial(product, 2.0)])
 def test_a_callable_without_source_of_its_own(f):
     assert "Wrap it in a `def`" in refusal(f, 1.0)
 

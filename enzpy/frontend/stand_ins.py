@@ -1,0 +1,69 @@
+"""Finds the copies that cannot stand in for views, because a write would show the difference."""
+
+from enzpy.analysis.aliases import Aliases
+from enzpy.errors import Position
+from enzpy.ir import opcodes
+from enzpy.ir.nodes import Function, Op, Value
+from enzpy.ir.traverse import Nesting, blocks_in
+from enzpy.library.values import StandIn
+
+
+def exposed(function: Function, stand_ins: list[StandIn]) -> set[Position | None]:
+    if not stand_ins:
+        return set()
+    uses = _Uses(function)
+    return {
+        each.position
+        for each in stand_ins
+        if each.made in uses.nesting.order  # it may be from an abandoned try at a loop
+        and (uses.shows(each, each.source, each.copy) or uses.shows(each, each.copy, each.source))
+    }
+
+
+class _Uses:
+    def __init__(self, function: Function) -> None:
+        self.function, self.aliases = function, Aliases(function)
+        self.nesting = Nesting(function.body)
+        self.accesses = [op for op in self.nesting.order if op.code in opcodes.ACCESSES]
+        yielded = (value for block in blocks_in(function.body)[1:] for value in block.yields)
+        self.escaping = {root for v in yielded if v.is_buffer for root in self.aliases.roots(v)}
+
+    def shows(self, stand_in: StandIn, written: Value, read: Value) -> bool:
+        """Whether, after the copy is made, one array may be written and the other then be read."""
+        made, aliases, roots = stand_in.made, self.aliases, self.aliases.roots(read)
+        copying = {op for op in self.accesses if op is made or made in self.nesting.loops(op)}
+        writes, reads = (
+            [
+                op
+                for op in self.accesses
+                if op.code in codes and op not in copying and aliases.may_alias(op.args[0], buffer)
+            ]
+            for codes, buffer in ((opcodes.WRITES, written), (opcodes.READS, read))
+        )
+        if read is stand_in.source:  # the next time round, it is copied again
+            reads += copying
+        writes = [op for op in writes if self.may_follow(made, op, [written, read])]
+        is_seen_outside = any(root.op is None for root in roots) or any(
+            value.is_buffer and aliases.may_alias(value, read)
+            for value in self.function.body.yields
+        )
+        return any(
+            is_seen_outside or any(self.may_follow(write, op, [read]) for op in reads)
+            for write in writes
+        )
+
+    def may_follow(self, first: Op, second: Op, buffers: list[Value]) -> bool:
+        """Whether `second` may run later while all of `buffers` are still the same arrays."""
+        if self.nesting.order[second] > self.nesting.order[first]:
+            return True
+        return any(
+            loop in self.nesting.loops(second)
+            and not any(self.is_new_in(loop, buffer) for buffer in buffers)
+            for loop in self.nesting.loops(first)
+        )
+
+    def is_new_in(self, loop: Op, buffer: Value) -> bool:
+        return all(
+            root not in self.escaping and loop in self.nesting.loops_of(root)
+            for root in self.aliases.roots(buffer)
+        )

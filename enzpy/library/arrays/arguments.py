@@ -1,0 +1,96 @@
+"""The arguments that many of NumPy's functions share: `axis`, `keepdims` and `out`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.exceptions import AxisError
+
+from enzpy.ir.nodes import ONE
+from enzpy.ir.types import ScalarType
+from enzpy.library import lengths, storing, views
+from enzpy.library.convert import present
+from enzpy.library.values import (
+    Array,
+    Context,
+    Raises,
+    Scalar,
+    Symbol,
+    Tuple,
+    is_none,
+    known,
+    literal,
+)
+
+TRUE_, FALSE_, ZERO_, ONE_, MINUS_ONE_ = map(literal, (True, False, 0, 1, -1))
+
+
+def normalised_axis(axis: Any, rank: int) -> int:
+    if type(axis) is not int:
+        raise Raises(TypeError, f"an axis must be an integer, not {axis!r}")
+    if not -rank <= axis < rank:
+        raise Raises(AxisError, f"axis {axis} is out of bounds for array of dimension {rank}")
+    return axis % rank
+
+
+def as_axis(c: Context, axis: Symbol, rank: int) -> int:
+    return normalised_axis(known(c, axis, "an axis"), rank)
+
+
+def as_axes(c: Context, axis: Symbol, rank: int) -> tuple[int, ...]:
+    """One axis, several, or all of them for None."""
+    given = known(c, axis, "an axis")
+    if given is None:
+        return tuple(range(rank))
+    axes = tuple(normalised_axis(a, rank) for a in (given if type(given) is tuple else (given,)))
+    if len(set(axes)) < len(axes):
+        raise Raises(ValueError, "duplicate value in 'axis'")
+    return axes
+
+
+def flag(c: Context, value: Symbol, name: str) -> bool:
+    """An option that decides a type."""
+    return bool(known(c, value, f"`{name}`"))
+
+
+def as_out(c: Context, out: Symbol) -> Array:
+    out = present(c, out.items[0] if isinstance(out, Tuple) and len(out.items) == 1 else out)
+    if not isinstance(out, Array):
+        raise Raises(TypeError, "`out` must be an array")
+    c.raise_unless(out.writable, ValueError, "output array is read-only")
+    return out
+
+
+def require_same_kind(source: ScalarType, to: ScalarType) -> None:
+    if not np.can_cast(source.numpy, to.numpy, "same_kind"):
+        raise Raises(TypeError, f"Cannot cast the output from {source} to {to} as 'same_kind'")
+
+
+def deliver(c: Context, result: Array | Scalar, out: Symbol, any_cast: bool = False) -> Symbol:
+    """`result`, or `out` with a copy of it. The shapes must be equal."""
+    if is_none(out):
+        return result
+    target, source = as_out(c, out), storing.to_array(c, result)
+    problem = "`out` has the wrong shape"
+    if source.rank != target.rank:
+        raise Raises(ValueError, problem)
+    if not any_cast:
+        require_same_kind(source.element, target.element)
+    for pair in zip(source.shape, target.shape, strict=True):
+        lengths.require_equal(c, *pair, problem)
+    storing.assign(c, target, source)
+    return target
+
+
+def without_axes(
+    c: Context, reduced: Array | Scalar, rank: int, axes: Sequence[int], keepdims: Symbol
+) -> Array | Scalar:
+    """Gives its final shape to a result of `folding.reduced`."""
+    keeps = flag(c, keepdims, "keepdims")
+    if isinstance(reduced, Scalar):
+        return (
+            views.tabulate(c, [ONE] * rank, lambda _: reduced.value) if keeps and rank else reduced
+        )
+    return (
+        reduced if keeps else views.permuted(c, reduced, [a for a in range(rank) if a not in axes])
+    )

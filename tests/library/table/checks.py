@@ -1,0 +1,131 @@
+"""Compares one row with NumPy: value, dtype, shape, effect on the arguments, and derivative."""
+
+import ast
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import enzpy
+from tests.library.harness import NAMESPACE, define, outcome, run
+from tests.library.table.samples import SAMPLES
+
+_STEP = 1e-6
+
+
+class Row(NamedTuple):
+    code: str
+    note: str
+
+    @classmethod
+    def parse(cls, line):
+        code, _, note = line.partition("  # ")
+        assert note in ("", "exact", "refused"), line
+        return cls(code, note)
+
+    @property
+    def names(self):
+        used = {node.id for node in ast.walk(ast.parse(self.code)) if isinstance(node, ast.Name)}
+        return [name for name in SAMPLES if name in used]
+
+    def function(self):
+        *statements, result = self.code.split("; ")
+        body = "".join(f"    {line}\n" for line in (*statements, f"return {result}"))
+        assert not NAMESPACE.keys() & SAMPLES.keys()
+        return define(f"def f({', '.join(self.names)}):\n{body}")
+
+
+def _is_float(x):
+    return isinstance(x, float | np.floating | np.ndarray) and np.asarray(x).dtype.kind == "f"
+
+
+def as_given(x):
+    return x.copy() if isinstance(x, np.ndarray) else x
+
+
+def single_and_scattered(x):
+    """float32, in Fortran order if it is a matrix, and with gaps if it is a vector."""
+    if not isinstance(x, np.ndarray):
+        return x
+    x = x.astype(np.float32 if _is_float(x) else x.dtype, order="F")
+    return np.repeat(x, 2)[::2] if x.ndim == 1 else x
+
+
+def _leaves(value):
+    if isinstance(value, tuple | list):
+        return [leaf for item in value for leaf in _leaves(item)]
+    return [value]
+
+
+def _assert_same(found, expected, tolerance):
+    if isinstance(expected, tuple | list):
+        assert isinstance(found, list if isinstance(expected, list) else tuple)
+        for pair in zip(found, expected, strict=True):
+            _assert_same(*pair, tolerance)
+        return
+    assert type(found) is type(expected)
+    if _is_float(expected):
+        np.testing.assert_allclose(found, expected, tolerance, tolerance, strict=True)
+    else:
+        np.testing.assert_array_equal(found, expected, strict=True)
+
+
+def _seed_like(value, rng):
+    """Zero where the value is not finite, which has no finite difference."""
+    if isinstance(value, tuple | list):
+        return [_seed_like(item, rng) for item in value]
+    return rng.normal(size=np.shape(value)) * np.isfinite(value) if _is_float(value) else 0
+
+
+def _slope(f, args, place, direction, seed):
+    def weighed(step):
+        moved = [as_given(x.astype(float) if np.ndim(x) and _is_float(x) else x) for x in args]
+        moved[place] = moved[place] + step * direction
+        moved[place] = (
+            np.asarray(moved[place]) if isinstance(args[place], np.ndarray) else moved[place]
+        )
+        pairs = zip(_leaves(f(*moved)), _leaves(seed), strict=True)
+        return sum(np.sum(np.where(w, x * w, 0)) for x, w in pairs if _is_float(x))
+
+    return (weighed(_STEP) - weighed(-_STEP)) / (2 * _STEP)
+
+
+def _assert_derivative(f, args, value, tolerance):
+    rng = np.random.default_rng(0)
+    seed = _seed_like(value, rng)
+    gradients = enzpy.vjp(f, *args)[1](seed)
+    for place, (x, gradient) in enumerate(zip(args, gradients, strict=True)):
+        if _is_float(x):
+            assert (np.shape(gradient), np.result_type(gradient)) == (
+                np.shape(x),
+                np.result_type(x),
+            )
+            direction = rng.normal(size=np.shape(x))
+            scale = max(1, np.sum(np.abs(gradient * direction)))
+            wanted = pytest.approx(_slope(f, args, place, direction, seed), abs=tolerance * scale)
+            assert np.sum(gradient * direction) == wanted, f"the derivative by argument {place}"
+
+
+def check(row, prepare=as_given):
+    f, is_single = row.function(), prepare is single_and_scattered
+    ours, theirs, again = ([prepare(SAMPLES[name]) for name in row.names] for _ in range(3))
+    if row.note == "refused":
+        with pytest.raises(enzpy.UnsupportedError, match=r"\.py:\d+"):
+            run(f, *ours)
+        return
+    with warnings.catch_warnings(action="ignore"):
+        expected = outcome(f, *theirs)
+        if isinstance(expected, Exception):
+            assert not isinstance(expected, NameError | AttributeError), expected
+            builtin = next(c for c in type(expected).__mro__ if c.__module__ == "builtins")
+            with pytest.raises(builtin):
+                run(f, *ours)
+            return
+        _assert_same([run(f, *ours), ours], [expected, theirs], 1e-5 if is_single else 1e-12)
+        if (
+            row.note != "exact"
+            and any(map(_is_float, again))
+            and any(map(_is_float, _leaves(expected)))
+        ):
+            _assert_derivative(f, again, expected, 1e-4 if is_single else 1e-6)
