@@ -5,9 +5,11 @@ from enzpy.library.arrays import (
     attributes,
     einsum,
     elementwise,
+    norms,
     pointwise,
     products,
     reductions,
     reshaping,
     ufunc_methods,
+    vectors,
 )
