@@ -29,6 +29,12 @@ class Row(NamedTuple):
         used = {node.id for node in ast.walk(ast.parse(self.code)) if isinstance(node, ast.Name)}
         return [name for name in SAMPLES if name in used]
 
+    @property
+    def has_several_cases(self):
+        result = ast.parse(self.code).body[-1].value
+        items = result.elts if isinstance(result, ast.Tuple) else []
+        return sum(not isinstance(item, ast.Name) for item in items) > 1
+
     def function(self):
         *statements, result = self.code.split("; ")
         body = "".join(f"    {line}\n" for line in (*statements, f"return {result}"))
@@ -118,6 +124,7 @@ def check(row, prepare=as_given):
         expected = outcome(f, *theirs)
         if isinstance(expected, Exception):
             assert not isinstance(expected, NameError | AttributeError), expected
+            assert not row.has_several_cases, f"this error hides the other cases: {expected!r}"
             builtin = next(c for c in type(expected).__mro__ if c.__module__ == "builtins")
             with pytest.raises(builtin):
                 run(f, *ours)

@@ -30,7 +30,7 @@ np.cross(v[:n], w[:n])  # refused
 np.linalg.cross(S, u), np.linalg.cross(M, N, axis=0)
 np.linalg.cross(K, K)
 np.linalg.multi_dot([S, M, K]), np.linalg.multi_dot((u, S, M, r)), np.linalg.multi_dot([S, M, r])
-np.linalg.multi_dot([u, M, K]), np.linalg.multi_dot([T, r]), np.linalg.multi_dot([S, S, M], out=N)
+np.linalg.multi_dot([u, M, K]), np.linalg.multi_dot([T, r]), np.linalg.multi_dot([S, S, M], out=np.ones((3, 4), N.dtype))
 np.linalg.multi_dot([S])
 np.linalg.multi_dot([S, u, S])
 np.linalg.norm(v), np.linalg.norm(T), np.linalg.norm(s), np.linalg.norm([s, t]), np.linalg.norm(small)
