@@ -130,6 +130,7 @@ class Generated:
     shadowed: tuple[int, ...]  # the inputs that have shadows, the caller's or hidden ones
     reloaded: tuple[int, ...]
     calls_python: bool
+    calls_blas: bool
     slots: int
     tape_slots: tuple[int, ...]
     classes: tuple[tuple[str, Path], ...]  # names in the module for the user's exceptions

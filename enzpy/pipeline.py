@@ -20,15 +20,20 @@ from enzpy.optimize.checks import hoist_checks, remove_proved_checks
 from enzpy.optimize.copies import propagate_copies
 from enzpy.optimize.dead_code import remove_dead_code
 from enzpy.optimize.direction import run_upwards
+from enzpy.optimize.factors import factor_sums
 from enzpy.optimize.fission import split_serial_parts
+from enzpy.optimize.fusing import fuse_arrays
 from enzpy.optimize.gather import gather_stencils
 from enzpy.optimize.induction import replace_inductions
 from enzpy.optimize.invariants import hoist_invariants
+from enzpy.optimize.lanes import vectorise_across_rows
+from enzpy.optimize.products import call_blas
 from enzpy.optimize.registers import promote_accumulators
 from enzpy.optimize.simd import mark_simd
 from enzpy.optimize.simplify import simplify
 from enzpy.optimize.small_arrays import scalarise_small_arrays
 from enzpy.optimize.sparse_adjoints import skip_zero_adjoints
+from enzpy.optimize.strips import remove_inner_broadcasts
 from enzpy.optimize.unroll import unroll
 from enzpy.settings import Settings
 
@@ -38,6 +43,7 @@ _TIDY: list[Pass] = [propagate_copies, _simplify_scalars, remove_dead_code]
 
 BEFORE: list[Pass] = [
     *_TIDY,
+    fuse_arrays,
     unroll,
     *_TIDY,
     scalarise_small_arrays,
@@ -63,9 +69,14 @@ AFTER: list[Pass] = [
     simplify,
     remove_dead_code,
     run_upwards,
+    fuse_arrays,
+    vectorise_across_rows,
     split_boundaries,
+    remove_inner_broadcasts,
+    hoist_invariants,
     *_TIDY,
     promote_accumulators,
+    factor_sums,
     gather_stencils,
     skip_zero_adjoints,
     *_TIDY,
@@ -106,6 +117,7 @@ def stages(trace: Trace, request: Request, overlaps: Overlaps, settings: Setting
     if not request.split:
         check_seeds_early(function)
     run(AFTER)
+    call_blas(function)  # last, as no other pass knows what a product touches
     yield "final"
 
 

@@ -127,7 +127,8 @@ class Aliases:
 
     def written(self, ops: list[Op]) -> list[Value]:
         """The references that `ops` write through."""
-        return list(dict.fromkeys(op.args[0] for op in walk(ops) if op.code in opcodes.WRITES))
+        writes = (op for op in walk(ops) if op.code in opcodes.WRITES or op.code == "add_product")
+        return list(dict.fromkeys(next(arg for arg in op.args if arg.is_buffer) for op in writes))
 
 
 def _chosen_together(a: Value, b: Value) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from enzpy.ir import opcodes
 from enzpy.ir.nodes import If, Loop, Op, Value
 from enzpy.ir.traverse import merge_inputs, operands, walk
 
@@ -19,6 +20,11 @@ def sums_in(loop: Loop, code: str) -> set[Value]:
         if yielded == [number]:
             found.add(param)
     return found
+
+
+def unordered_in(loop: Loop) -> set[Value]:
+    """The sums, maxima and minima whose terms may come in any order."""
+    return {param for code in opcodes.IN_ANY_ORDER for param in sums_in(loop, code)}
 
 
 def _partial_sums(param: Value, users: dict[Value, list[Op]], code: str) -> set[Value]:

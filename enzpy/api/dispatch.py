@@ -113,7 +113,7 @@ class Specialization:
         key = repr((self.request, self.settings, self.interface, overlaps))
         stored, compiled = cache.load(key) if self.settings.jit else None, None
         if stored is not None:
-            generated, compiled = stored[0], executable.revive(stored[1])
+            generated, compiled = stored[0], executable.revive(*stored)
         else:
             from enzpy import pipeline
 

@@ -216,7 +216,7 @@ class FunctionWriter:
             ]
         value = (
             self.effect(op)
-            if op.code in ("check", "host", "call", "push", "release")
+            if op.code in ("check", "host", "call", "push", "release", "add_product")
             else self.expression(op)
         )
         targets = [tree.name(self.name_of(result)) for result in op.results]
@@ -235,6 +235,8 @@ class FunctionWriter:
             return self.module.runtime(
                 "require", *args, self.module.exception(op.attrs["error"]), *message
             )
+        if op.code == "add_product":
+            return self.product(op, args)
         if op.code == "host":
             return tree.call(self.module.host_function(op), workspace, *args)
         if op.code == "call":
@@ -243,6 +245,18 @@ class FunctionWriter:
                 self.module.function_names[callee], *[workspace] * uses_workspace(callee), *args
             )
         return self.storage(op, args)
+
+    def product(self, op: Op, args: list[Expression]) -> Expression:
+        matrices = []
+        for place, buffer in enumerate(op.args):
+            if buffer.is_buffer:
+                rank = buffer.buffer_type.rank
+                parts = (args[place + 1 + n * rank :][:rank] for n in range(3))
+                matrices.append(
+                    self.module.runtime("matrix", args[place], *map(tree.grouped, parts))
+                )
+        name = "add_times" if op.attrs["guarded"] else "add_product"
+        return self.module.runtime(name, *matrices, tree.grouped(args[:3]))
 
     def branch(self, op: If) -> cst.If:
         test = self.value(op.condition)

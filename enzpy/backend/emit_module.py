@@ -55,6 +55,7 @@ def emit(function: Function, entries: list[Function], inputs: int) -> Generated:
             number for number, param in enumerate(primal) if param in entries[-1].params
         ),
         calls_python=bool(writer.helpers),
+        calls_blas=writer.imports_name("matrix"),
         slots=len(writer.slots),
         tape_slots=tuple(sorted(writer.tape_slots)),
         classes=tuple((name, path) for path, name in writer.classes.items()),
@@ -97,6 +98,9 @@ class ModuleWriter:
         standard = "\nimport sys\n" * self._needs_sys
         libraries = "\nimport numba as nb\nimport numpy as np\n"
         return f"{standard}{libraries}\nfrom enzpy.runtime import (\n{names}\n)\n"
+
+    def imports_name(self, name: str) -> bool:
+        return name in self._imported
 
     def runtime(self, function: str, *args: Expression) -> Expression:
         self._imported.add(function)

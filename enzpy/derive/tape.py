@@ -4,6 +4,8 @@ A value in counted loops goes in a frame: an array with an axis for each loop, t
 before the loops start. So the loops themselves only index, and may run in either direction.
 """
 
+from functools import partial
+
 from enzpy.ir.builder import Builder
 from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import Block, For, Function, If, Op, Slot, Value
@@ -86,10 +88,14 @@ class _Restorer:
             restored = b.effect("pop", slot=slot).add_result(value.type)
         else:
             name = f"{name_for(value)}_tape".lstrip("_")
-            pushed, popped = (
-                self.frame(code, at, loops, BufferType(value.scalar_type, len(loops)), slot, name)
-                for code, at in (("push_frame", loops[0]), ("pop_frame", self.mirrors[loops[0]]))
+            frame = partial(
+                self.frame, loops, BufferType(value.scalar_type, len(loops)), slot, name
             )
+            if self.nesting.block_of[loops[0]] in self.joint:  # one frame is alive at a time
+                pushed = popped = frame("alloc", loops[0])
+            else:
+                pushed = frame("push_frame", loops[0])
+                popped = frame("pop_frame", self.mirrors[loops[0]])
             saving.store(pushed, [saving("sub", loop.counter, loop.start) for loop in loops], value)
             restored = b.load(popped, [b("sub", loop.counter, loop.start) for loop in loops])
         self.behind.setdefault(home if value in home.params else value.op, []).extend(
@@ -98,11 +104,11 @@ class _Restorer:
         return restored
 
     def frame(
-        self, code: str, before: Op, loops: list[For], type_: BufferType, slot: Slot, name: str
+        self, loops: list[For], type_: BufferType, slot: Slot, name: str, code: str, before: Op
     ) -> Value:
         b = Builder(position=before.position)
         shape = [b("sub", loop.stop, loop.start) for loop in loops]
-        frame = b.effect(code, *shape, slot=slot).add_result(type_, name)
+        frame = b.effect(code, *shape, slot=slot, zeroed=False, tape=True).add_result(type_, name)
         self.ahead_of.setdefault(before, []).extend(b.block.ops)
         return frame
 

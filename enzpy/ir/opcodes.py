@@ -24,6 +24,8 @@ the type of their result, unless noted. Indices are already checked and not nega
     alloc(*shape)           a new buffer: in workspace `slot`, or on the heap if it has none
     load(b, *index), store(b, *index, x)
     accumulate(b, *index, x)    b[index] += x; may be reordered unless `ordered`
+    add_product(m, n, k, *c, *a, *b)    c += a @ b. Each matrix is a buffer, its first index, and
+                            the steps of that down and across. Only the last pass makes this.
 
     check(ok)               raises `error` with `message` unless ok
     host(*values)           runs `call` in Python, to print or to raise
@@ -82,7 +84,7 @@ ALL = (
     | PUSHES
     | POPS
     | MAKES_BUFFER
-    | {"new_id", "release", "distinct", "turn", "call", "if", "for", "while"}
+    | {"add_product", "new_id", "release", "distinct", "turn", "call", "if", "for", "while"}
 )
 
 
@@ -135,6 +137,11 @@ def cost(op: Op) -> int:
     if op.code == "powi" and not is_product(op):
         return 15
     return 4 if op.code in _DIVIDING else 1
+
+
+def vectorises(op: Op) -> bool:
+    """Whether a pure operation has a vector form."""
+    return op.code in VECTORISED or op.code in PURE - TRANSCENDENTAL - {"mod", "floordiv"}
 
 
 def can_speculate(op: Op) -> bool:

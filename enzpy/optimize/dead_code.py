@@ -11,6 +11,20 @@ from enzpy.ir.traverse import Nesting, blocks_in, merge_inputs
 _END = float("inf")
 
 
+def _loops_around_allocations(
+    function: Function, aliases: Aliases, nesting: Nesting
+) -> dict[Hashable, int]:
+    """For each array that never leaves its block, how many loops make it anew."""
+    yielded = (v for block in blocks_in(function.body) for v in block.yields if v.is_buffer)
+    escaping = {region for value in yielded for region in aliases.regions(value)}
+    return {
+        region: len(nesting.loops(op))
+        for op in nesting.order
+        if op.code == "alloc"
+        for region in aliases.regions(op.result) - escaping
+    }
+
+
 class _Liveness:
     def __init__(self, function: Function) -> None:
         self.aliases, self.nesting = Aliases(function), Nesting(function.body)
@@ -19,6 +33,7 @@ class _Liveness:
         self.pending: list[Op | Value] = list(function.body.yields)
         self.stores: dict[Hashable, list[Op]] = defaultdict(list)  # not yet live, latest first
         self.partners: dict[Hashable, list[Op]] = defaultdict(list)
+        self.renewed_by = _loops_around_allocations(function, self.aliases, self.nesting)
         for op in reversed(self.nesting.order):
             if op.code in opcodes.WRITES:
                 for region in self.aliases.regions(op.args[0]):
@@ -28,7 +43,7 @@ class _Liveness:
             elif op.code in opcodes.OBSERVABLE or op.code == "turn":
                 self.pending.append(op)
         for buffer in (*function.kept, *(v for v in function.body.yields if v.is_buffer)):
-            self.read(buffer, _END)
+            self.read(buffer, None)
         while self.pending:
             item = self.pending.pop()
             if isinstance(item, Op):
@@ -36,15 +51,15 @@ class _Liveness:
             else:
                 self.mark_value(item)
 
-    def time(self, op: Op) -> int:
-        """Everything in one outermost loop may run before everything else in it."""
-        loops = self.nesting.loops(op)
+    def time(self, op: Op, region: Hashable) -> int:
+        """Everything in one loop may run before everything else in it, unless memory is new."""
+        loops = self.nesting.loops(op)[self.renewed_by.get(region, 0) :]
         return self.nesting.order[loops[0] if loops else op]
 
-    def read(self, buffer: Value, time: float) -> None:
+    def read(self, buffer: Value, reader: Op | None) -> None:
         for region in self.aliases.regions(buffer):
-            stores = self.stores[region]
-            while stores and self.time(stores[-1]) <= time:
+            stores, time = self.stores[region], self.time(reader, region) if reader else _END
+            while stores and self.time(stores[-1], region) <= time:
                 self.pending.append(stores.pop())
 
     def mark_value(self, value: Value) -> None:
@@ -69,7 +84,7 @@ class _Liveness:
             self.pending += self.partners.pop(op.attrs["slot"], ())
         elif op.code in ("load", "host"):
             for buffer in (arg for arg in op.args if arg.is_buffer):
-                self.read(buffer, self.time(op))
+                self.read(buffer, op)
 
 
 def remove_dead_code(function: Function) -> None:

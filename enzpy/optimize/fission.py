@@ -5,7 +5,8 @@ by block: first the arithmetic, into small buffers, and then the serial part, fr
 """
 
 from enzpy.analysis.dependence import Dependence, commute
-from enzpy.analysis.reductions import sums_in
+from enzpy.analysis.reductions import unordered_in
+from enzpy.analysis.strides import is_contiguous
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import ZERO, Const, For, Function, Loop, Op, Value, const
@@ -19,12 +20,10 @@ from enzpy.ir.traverse import (
     walk,
 )
 from enzpy.ir.types import INT, BufferType
-from enzpy.optimize.peephole import offset_of
 
 _BLOCK = 64
 _LEAST_GAIN = 8  # in the units of `opcodes.cost`
 _LARGEST_BODY = 400
-_VECTORISABLE = (opcodes.PURE - opcodes.TRANSCENDENTAL - {"mod", "floordiv"}) | opcodes.VECTORISED
 
 
 def split_serial_parts(function: Function) -> None:
@@ -42,19 +41,12 @@ def split_serial_parts(function: Function) -> None:
     function.body.ops[:0] = buffers.block.ops
 
 
-def _is_contiguous(access: Op, loop: For, varying: set[Value]) -> bool:
-    layout = access.args[0].buffer_type.layout
-    *others, fastest = opcodes.indices(access)[:: -1 if layout == "F" else 1] or [ZERO]
-    moving = fastest.made_by("add", "sub")
-    if moving and moving.args[1] not in varying:
-        fastest = moving.args[0]
-    return layout != "A" and varying.isdisjoint(others) and offset_of(fastest)[0] is loop.counter
-
-
 def _serial_part(loop: For, dependence: Dependence) -> list[Op] | None:
     """The operations that keep `loop` from vectorising, if splitting them off is worthwhile."""
     inside = list(walk(loop.body.ops))
-    is_short = loop.attrs.get("edges") or (isinstance(loop.stop, Const) and loop.stop.value < 16)
+    is_short = loop.attrs.keys() & {"edges", "lanes"} or (
+        isinstance(loop.stop, Const) and loop.stop.value < 16
+    )
     if (
         is_short
         or len(inside) > _LARGEST_BODY
@@ -64,20 +56,20 @@ def _serial_part(loop: For, dependence: Dependence) -> list[Op] | None:
     varying = defined_in([loop])
     if any(value.is_buffer for value in varying):
         return None
-    serial = set(loop.carried) - sums_in(loop, "plus")
+    serial = set(loop.carried) - unordered_in(loop)
     tail: set[Op] = set()
     while True:
         before = len(serial), len(tail)
         ordered = [op for op in walk(tail) if op.code in opcodes.ACCESSES]
         for op in loop.body.ops:
-            scatters = op.code in opcodes.WRITES and not _is_contiguous(op, loop, varying)
+            scatters = op.code in opcodes.WRITES and not is_contiguous(op, loop, varying)
             clashes = op.code in opcodes.ACCESSES and any(
                 not commute(op, other)
                 and not dependence.aliases.distinct(op.args[0], other.args[0])
                 for other in ordered
             )
             if (
-                op.code not in _VECTORISABLE | opcodes.ACCESSES
+                not (opcodes.vectorises(op) or op.code in opcodes.ACCESSES)
                 or scatters
                 or clashes
                 or not serial.isdisjoint(op.args)
@@ -105,7 +97,7 @@ class _Fission:
         self.head = [op for op in loop.body.ops if op not in tail]
         self.early = {result for op in self.head for result in op.results}
         late = {*free_values(tail), *(result for op in tail for result in op.results)}
-        in_order = set(loop.carried) - sums_in(loop, "plus")
+        in_order = set(loop.carried) - unordered_in(loop)
         self.is_late = [
             p in in_order or p in late or (y in late and y not in self.early)
             for _, p, y, _ in loop.lanes()

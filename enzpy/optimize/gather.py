@@ -7,6 +7,7 @@ Instead, the sums for the cells ahead travel with the loop, and only `d[j - 1]` 
 from collections import defaultdict
 
 from enzpy.analysis.dependence import Dependence, commute
+from enzpy.analysis.strides import at_counter, follows_counter
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Const, For, Function, Loop, Op, Value, const
@@ -14,7 +15,8 @@ from enzpy.ir.traverse import blocks_in, defined_in, walk
 from enzpy.optimize.peephole import offset_of, shifted
 
 _WIDEST = 8
-Row = tuple[Value, int, tuple[Value, ...]]  # a buffer, the axis that moves, and the other indices
+# A buffer, the axis that moves, the other indices, and what the moving one is near.
+Row = tuple[Value, int, tuple[Value, ...], Value]
 
 
 def gather_stencils(function: Function) -> None:
@@ -44,8 +46,13 @@ def _scatters(loop: For, dependence: Dependence) -> dict[Row, list[Op]]:
         if op.code == "accumulate" and not op.attrs.get("ordered") and op.args[0] not in varying:
             index = opcodes.indices(op)
             moving = [axis for axis, i in enumerate(index) if i in varying]
-            if len(moving) == 1 and offset_of(index[moving[0]])[0] is loop.counter:
-                rows[op.args[0], moving[0], tuple(i for i in index if i not in varying)].append(op)
+            if len(moving) == 1 and follows_counter(index[moving[0]], loop, varying):
+                others, base = (
+                    tuple(i for i in index if i not in varying),
+                    offset_of(index[moving[0]])[0],
+                )
+                assert base is not None
+                rows[op.args[0], moving[0], others, base].append(op)
     accesses, outer = [op for op in inside if op.code in opcodes.ACCESSES], dependence.loops(loop)
     return {
         row: updates
@@ -69,7 +76,7 @@ def _sum(b: Builder, carried: Value, term: Value) -> Value:
 
 
 def _gather(loop: For, row: Row, updates: list[Op], after: Builder) -> None:
-    buffer, axis, others = row
+    buffer, axis, others, base = row
     zero = const(0, buffer.buffer_type.element)
     loop.body.ops = [op for op in loop.body.ops if op not in updates]
     b = Builder(loop.body, updates[0].position)
@@ -83,12 +90,11 @@ def _gather(loop: For, row: Row, updates: list[Op], after: Builder) -> None:
         loop.set_next(param, following)
         # Named, so that it is computed ahead of the store, as LLVM's vectoriser requires.
         following.name = following.name or f"{buffer.name}_next"
-    b.effect(
-        "accumulate", buffer, *others[:axis], shifted(b, loop.counter, low), *others[axis:], sums[0]
-    )
+    b.effect("accumulate", buffer, *others[:axis], shifted(b, base, low), *others[axis:], sums[0])
     if ahead:
         ran = after.branch(after("lt", loop.start, loop.stop))
         with after.inside(ran.blocks[0]):
+            end = at_counter(after, base, loop, loop.stop)
             for n, (_, rest) in enumerate(ahead):
-                place = shifted(after, loop.stop, low + n)
+                place = shifted(after, end, low + n)
                 after.effect("accumulate", buffer, *others[:axis], place, *others[axis:], rest)

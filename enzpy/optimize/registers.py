@@ -13,7 +13,9 @@ Cell = tuple[Value, ...]
 def promote_accumulators(function: Function) -> None:
     dependence = Dependence(function)
     plans: dict[Op, list[Cell]] = {
-        op: _promotable(op, dependence) for op in walk(function.body.ops) if isinstance(op, Loop)
+        op: _promotable(op, dependence)
+        for op in walk(function.body.ops)
+        if isinstance(op, Loop) and "product" not in op.attrs
     }
     for block in blocks_in(function.body):  # outer loops first: they take a cell furthest out
         ops, block.ops = block.ops, []

@@ -5,7 +5,7 @@ of one array overlap.
 """
 
 from enzpy.analysis.dependence import Dependence
-from enzpy.analysis.reductions import sums_in
+from enzpy.analysis.reductions import unordered_in
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import For, Function
 from enzpy.ir.traverse import operands, walk
@@ -26,7 +26,7 @@ def mark_simd(function: Function) -> None:
 
 def _has_recurrence(loop: For) -> bool:
     """Whether a carried value, other than a sum in any order, depends on itself or a peer above."""
-    sums = sums_in(loop, "plus")
+    sums = unordered_in(loop)
     lanes = [(param, following) for _, param, following, _ in loop.lanes() if param not in sums]
     earliest = {param: number for number, (param, _) in enumerate(lanes)}
     for op in loop.body.ops:

@@ -4,6 +4,7 @@
 from numpy.exceptions import AxisError
 
 from enzpy.errors import ArgumentError, UnsupportedError
+from enzpy.runtime.blas import add_product, add_times, matrix
 from enzpy.runtime.host import in_python
 from enzpy.runtime.indices import broadcast, broadcasts, spread, within, wrap
 from enzpy.runtime.kernel import kernel

@@ -159,4 +159,5 @@ def _matrices(
     stack = sharing.rearranged(c, factor.aligned(c, [*batch, *rows, *columns]), shape)
     steps = [row[-2:] for row in views.mapping(stack)[1] if row[-2:] != (ZERO, ZERO)]
     is_box = len(steps) == 2 and set(steps) == {(ONE, ZERO), (ZERO, ONE)}
-    return stack if is_box and stack.element == type_ else views.copied(c, stack, type_)
+    is_ready = is_box and stack.element == type_ and stack.buffer.buffer_type.layout != "A"
+    return stack if is_ready else views.copied(c, stack, type_)
