@@ -10,7 +10,7 @@ from enzpy.frontend.names import bind
 from enzpy.library import gathering, indexing, messages, operators, sequences
 from enzpy.library.convert import present
 from enzpy.library.merge import UNBOUND
-from enzpy.library.values import Array, Refusal, Static, Symbol, Tuple
+from enzpy.library.values import EVERYTHING, Array, Refusal, Static, Symbol, Tuple
 
 
 def assign(c: Lowering, target: cst.BaseExpression, value: Symbol) -> None:
@@ -23,6 +23,8 @@ def assign(c: Lowering, target: cst.BaseExpression, value: Symbol) -> None:
         elif isinstance(target, cst.Tuple | cst.List):
             for element, item in zip(target.elements, _unpacked(c, target, value), strict=True):
                 assign(c, element.value, item)
+        elif isinstance(target, cst.Attribute) and syntax.name_of(target.attr) == "flat":
+            indexing.set_item(c, c.lower(target), EVERYTHING, value)
         else:
             raise Refusal(
                 "assigning to an attribute is not supported", "Use a variable or an array element."

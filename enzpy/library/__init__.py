@@ -1,7 +1,7 @@
 """What Python's operators and library calls mean, as IR. Importing it fills the registry."""
 
 from enzpy.library import sequences  # isort: skip
-from enzpy.library import arrays, builtin, creation, math_module, messages, patterns, ufuncs
+from enzpy.library import arrays, builtin, creation, math_module, messages, ufuncs
 
 __all__ = [
     "arrays",
@@ -9,7 +9,6 @@ __all__ = [
     "creation",
     "math_module",
     "messages",
-    "patterns",
     "sequences",
     "ufuncs",
 ]

@@ -93,7 +93,7 @@ class Selection:
         ]
 
 
-def _index_array(c: Context, part: Symbol) -> Symbol:
+def index_array(c: Context, part: Symbol) -> Symbol:
     if _is_mask(part) and not storing.is_array_like(part):
         raise Refusal("indexing with a single bool is not supported", "Use `if` or `np.where`.")
     if not storing.is_array_like(part) or isinstance(part, Array):
@@ -103,7 +103,7 @@ def _index_array(c: Context, part: Symbol) -> Symbol:
 
 
 def select(c: Context, array: Array, given: list[Symbol]) -> Selection:
-    given = [_index_array(c, present(c, part)) for part in given]
+    given = [index_array(c, present(c, part)) for part in given]
     picking = [not (is_none(p) or slicing.is_ellipsis(p) or isinstance(p, Slice)) for p in given]
     between = picking[picking.index(True) : len(picking) - picking[::-1].index(True)]
     parts: list[Symbol] = []

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from enzpy.ir.nodes import Const, const
-from enzpy.library import gathering, slicing, storing, views
+from enzpy.library import flat, gathering, slicing, storing, views
 from enzpy.library.convert import present
 from enzpy.library.merge import select
 from enzpy.library.registry import SUBSCRIPTS
@@ -39,6 +39,8 @@ def get_item(c: Context, container: Symbol, subscript: Symbol) -> Symbol:
             return gathering.gather(c, container, parts)
         found = slicing.locate(c, container, parts)
         return found if isinstance(found, Array) else views.read(c, container, found)
+    if isinstance(container, flat.Flat):
+        return flat.get_item(c, container, subscript)
     if isinstance(container, Tuple):
         return _tuple_item(c, container, subscript)
     if isinstance(container, Sequence) and container.name == "range" and _reverses(subscript):
@@ -72,6 +74,9 @@ def _tuple_item(c: Context, container: Tuple, subscript: Symbol) -> Symbol:
 
 def set_item(c: Context, container: Symbol, subscript: Symbol, value: Symbol) -> None:
     container = present(c, container)
+    if isinstance(container, flat.Flat):
+        flat.set_item(c, container, subscript, value)
+        return
     if isinstance(container, Tuple) and container.container == "list":
         raise Refusal(
             "changing a list is not supported", "Use a NumPy array, such as `np.zeros(n)`."

@@ -30,6 +30,19 @@ def product(c: Context, lengths: Sequence[Value]) -> Value:
     return total
 
 
+def replaced(values: Sequence[Value], axis: int, new: Value) -> Shape:
+    """A shape or an index, with another value on one axis."""
+    return (*values[:axis], new, *values[axis + 1 :])
+
+
+def grown(c: Context, code: str, first: Value, *others: Value) -> Value:
+    """The "add" or "mul" of lengths that the user chose, which may be too large."""
+    for other in others:
+        c.raise_unless(c(f"{code}_fits", first, other), ValueError, "array is too big")
+        first = c(code, first, other, exact=True)
+    return first
+
+
 def shortened(c: Context, length: Value, by: int) -> Value:
     """`max(length - by, 0)`, always spelled alike, so that `u[2:]` and `u[1:-1]` match."""
     clipped = length.made_by("max")

@@ -140,7 +140,7 @@ def _len(c: Context, value: Symbol, /) -> Symbol:
     if isinstance(value, Static) and type(value.object) is str:
         return literal(len(value.object))
     sequence = as_sequence(c, value)
-    if sequence.name != "range":
+    if sequence.name not in ("range", "flatiter"):
         raise Raises(TypeError, f"object of type '{sequence.name}' has no len()")
     return Scalar(sequence.stop if isinstance(value, Array) else length(c, sequence))
 

@@ -38,7 +38,7 @@ def _in_flat_memory(c: Context, array: Array, shape: Shape, steps: Sequence[Valu
     return replace(flat, shape=shape, starts=(start,), steps=(tuple(steps),))
 
 
-def _is_packed(c: Context, array: Array) -> bool:
+def is_packed(c: Context, array: Array) -> bool:
     """Whether `array` is known to be C-contiguous, as a row or a run of rows is."""
     if array.buffer.buffer_type.layout != "C" or not array.order_known:
         return False
@@ -72,7 +72,8 @@ def _split(c: Context, array: Array, shape: Shape) -> Array | None:
     return views.view(c, array, [ZERO] * array.rank, axes)
 
 
-def _packed_copy(c: Context, array: Array, shape: Shape) -> Array:
+def packed_copy(c: Context, array: Array, shape: Shape) -> Array:
+    """A new array of the elements in C order, under a shape that is known to fit."""
     if shape is array.shape:
         return views.copied(c, array)
     result = views.allocate(c, array.element, shape)
@@ -83,7 +84,7 @@ def _packed_copy(c: Context, array: Array, shape: Shape) -> Array:
 
 
 def _view_or_copy(c: Context, array: Array, shape: Shape, is_view: Callable[[], Value]) -> Array:
-    copy = _packed_copy(c, array, shape)
+    copy = packed_copy(c, array, shape)
     if c.position not in c.needs_view:
         c.stand_ins.append(StandIn(c.position, array.buffer, copy.buffer, c.block.ops[-1]))
         return copy
@@ -132,10 +133,10 @@ def reshaped(c: Context, array: Array, shape: Shape) -> Array:
     """`array.reshape(shape)`, for a shape that is known to fit."""
     split, is_whole = _split(c, array, shape), array.starts is None
     if split is not None and (
-        not _is_packed(c, array) or not is_whole or _only_moves_ones(array, shape)
+        not is_packed(c, array) or not is_whole or _only_moves_ones(array, shape)
     ):
         return split
-    if _is_packed(c, array):
+    if is_packed(c, array):
         return (
             _memory_as(c, array, shape)
             if is_whole
@@ -157,7 +158,7 @@ def _is_contiguous(c: Context, array: Array) -> Value:
 
 def contiguous(c: Context, array: Array) -> Array:
     """`np.ascontiguousarray(array)`."""
-    if _is_packed(c, array) or not array.rank:
+    if is_packed(c, array) or not array.rank:
         return array
     return _view_or_copy(c, array, array.shape, lambda: _is_contiguous(c, array))
 
@@ -165,7 +166,7 @@ def contiguous(c: Context, array: Array) -> Array:
 def ravelled(c: Context, array: Array) -> Array:
     """`array.ravel()`, which copies unless `array` is contiguous."""
     shape = (views.size(c, array),)
-    if _is_packed(c, array):
+    if is_packed(c, array):
         return reshaped(c, array, shape)
     return _view_or_copy(c, array, shape, lambda: _is_contiguous(c, array))
 
@@ -173,9 +174,9 @@ def ravelled(c: Context, array: Array) -> Array:
 def rearranged(c: Context, array: Array, shape: Shape) -> Array:
     """The elements in C order under another shape, only to be read, and before any write."""
     array = replace(array, order_known=True)
-    if _split(c, array, shape) is not None or _is_packed(c, array):
+    if _split(c, array, shape) is not None or is_packed(c, array):
         return reshaped(c, array, shape)
-    return _packed_copy(c, array, shape)
+    return packed_copy(c, array, shape)
 
 
 def flat(c: Context, array: Array) -> Array:
@@ -184,4 +185,4 @@ def flat(c: Context, array: Array) -> Array:
 
 
 def flattened(c: Context, array: Array) -> Array:
-    return _packed_copy(c, array, (views.size(c, array),))
+    return packed_copy(c, array, (views.size(c, array),))

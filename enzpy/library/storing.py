@@ -1,7 +1,8 @@
 """Puts values into arrays: assignment with broadcasting, and arrays from nested sequences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from enzpy.library.ordering import Order
 from enzpy.library.values import (
     Array,
     Context,
+    Number,
     Raises,
     Scalar,
     Sequence,
@@ -63,6 +65,17 @@ def _elements(c: Context, value: Symbol) -> Iterator[ScalarType]:
 def natural_element(c: Context, value: Symbol) -> ScalarType:
     """The dtype of `np.array(value)`."""
     return scalar_type(np.result_type(*[t.numpy for t in _elements(c, value)] or [FLOAT.numpy]))
+
+
+def common_element(c: Context, values: Iterable[Symbol]) -> ScalarType:
+    """`np.result_type(*values)`, in which Python's numbers are weak."""
+
+    def sample(value: Symbol) -> Any:
+        dtype = natural_element(c, value).numpy
+        is_weak = isinstance(value, Number) or (isinstance(value, Scalar) and value.weak)
+        return dtype.type(0).item() if is_weak else dtype
+
+    return scalar_type(np.result_type(*(sample(present(c, value)) for value in values)))
 
 
 def to_array(c: Context, value: Symbol) -> Array:

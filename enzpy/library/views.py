@@ -107,6 +107,12 @@ def section(c: Context, array: Array, axis: int, first: Value, length: Value) ->
     return view(c, array, origin, axes)
 
 
+def flipped(c: Context, array: Array, axes: Sequence[int]) -> Array:
+    origin = [c("sub", n, 1) if a in axes else ZERO for a, n in enumerate(array.shape)]
+    new = [(a, const(-1 if a in axes else 1), n) for a, n in enumerate(array.shape)]
+    return view(c, array, origin, new)
+
+
 def line(c: Context, array: Array, index: Sequence[Value], axis: int) -> Array:
     """The 1-D view along `axis` through an index that is 0 on it."""
     return view(c, array, index, [(axis, ONE, array.shape[axis])])

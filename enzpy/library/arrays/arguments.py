@@ -8,7 +8,7 @@ from numpy.exceptions import AxisError
 
 from enzpy.ir.nodes import ONE
 from enzpy.ir.types import ScalarType
-from enzpy.library import lengths, storing, views
+from enzpy.library import lengths, sharing, storing, views
 from enzpy.library.convert import present
 from enzpy.library.values import (
     Array,
@@ -23,6 +23,7 @@ from enzpy.library.values import (
 )
 
 TRUE_, FALSE_, ZERO_, ONE_, MINUS_ONE_ = map(literal, (True, False, 0, 1, -1))
+SAME_KIND_ = literal("same_kind")
 
 
 def normalised_axis(axis: Any, rank: int) -> int:
@@ -66,18 +67,23 @@ def require_same_kind(source: ScalarType, to: ScalarType) -> None:
         raise Raises(TypeError, f"Cannot cast the output from {source} to {to} as 'same_kind'")
 
 
+def as_out_of_shape(c: Context, out: Symbol, shape: lengths.Shape) -> Array:
+    target, problem = as_out(c, out), "`out` has the wrong shape"
+    if target.rank != len(shape):
+        raise Raises(ValueError, problem)
+    for pair in zip(shape, target.shape, strict=True):
+        lengths.require_equal(c, *pair, problem)
+    return target
+
+
 def deliver(c: Context, result: Array | Scalar, out: Symbol, any_cast: bool = False) -> Symbol:
     """`result`, or `out` with a copy of it. The shapes must be equal."""
     if is_none(out):
         return result
-    target, source = as_out(c, out), storing.to_array(c, result)
-    problem = "`out` has the wrong shape"
-    if source.rank != target.rank:
-        raise Raises(ValueError, problem)
+    source = storing.to_array(c, result)
+    target = as_out_of_shape(c, out, source.shape)
     if not any_cast:
         require_same_kind(source.element, target.element)
-    for pair in zip(source.shape, target.shape, strict=True):
-        lengths.require_equal(c, *pair, problem)
     storing.assign(c, target, source)
     return target
 
@@ -94,3 +100,24 @@ def without_axes(
     return (
         reduced if keeps else views.permuted(c, reduced, [a for a in range(rank) if a not in axes])
     )
+
+
+def along_axis(c: Context, a: Symbol, axis: Symbol) -> tuple[Array, int]:
+    """An array that is only to be read, and one of its axes. None stands for it flattened."""
+    array = storing.to_array(c, a)
+    if is_none(axis) or not array.rank:
+        return sharing.flat(c, array), 0 if is_none(axis) else as_axis(c, axis, 1)
+    return array, as_axis(c, axis, array.rank)
+
+
+def one_of(c: Context, value: Symbol, name: str, choices: Sequence[str]) -> str:
+    given = known(c, value, f"`{name}`")
+    if given not in choices:
+        raise Raises(ValueError, f"`{name}` must be one of {', '.join(choices)}, not {given!r}")
+    return given
+
+
+def require_casts(c: Context, source: ScalarType, to: ScalarType, casting: Symbol) -> None:
+    rule: Any = one_of(c, casting, "casting", ("no", "equiv", "safe", "same_kind", "unsafe"))
+    if not np.can_cast(source.numpy, to.numpy, rule):
+        raise Raises(TypeError, f"Cannot cast from {source} to {to} by the rule {rule!r}")
