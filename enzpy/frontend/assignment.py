@@ -2,7 +2,7 @@
 
 import libcst as cst
 
-from enzpy.frontend import syntax
+from enzpy.frontend import boxes, syntax
 from enzpy.frontend.branches import branch, condition
 from enzpy.frontend.expressions import BINARY, operate, subscript
 from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable, lowers
@@ -10,7 +10,7 @@ from enzpy.frontend.names import bind
 from enzpy.library import gathering, indexing, messages, operators, sequences
 from enzpy.library.convert import present
 from enzpy.library.merge import UNBOUND
-from enzpy.library.values import EVERYTHING, Array, Refusal, Static, Symbol, Tuple
+from enzpy.library.values import EVERYTHING, Array, Refusal, Scalar, Static, Symbol, Tuple
 
 
 def assign(c: Lowering, target: cst.BaseExpression, value: Symbol) -> None:
@@ -73,6 +73,8 @@ def _augmented(c: Lowering, node: cst.AugAssign) -> None:
                 "changing a list is not supported", "Use a NumPy array, such as `np.zeros(n)`."
             )
         code = BINARY[type(node.operator).__name__.removesuffix("Assign")]
+        if isinstance(old, Scalar) and old.places:
+            return boxes.updated(c, code, old, operand)
         if not isinstance(old, Array):
             return operate(c, code, old, operand)
         operators.in_place(c, code, old, operand)

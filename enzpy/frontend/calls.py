@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import libcst as cst
+import numpy as np
 
 from enzpy import kinds, limits
-from enzpy.frontend import jitted, syntax
+from enzpy.frontend import boxes, jitted, syntax
 from enzpy.frontend.branches import lower_statements, unless
 from enzpy.frontend.lowering import (
     NO,
@@ -111,7 +112,8 @@ def call(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) ->
         return _call_library(c, callee.function, callee.name, [callee.receiver, *args], keywords)
     assert isinstance(callee, Static)
     if meaning := _meaning(callee):
-        return _call_library(c, meaning, callee.describe(), args, keywords)
+        result = _call_library(c, meaning, callee.describe(), args, keywords)
+        return boxes.boxed(c, result) if callee.object is np.where else result
     if is_exception_class(callee.object):
         return Raisable(callee, tuple(args), keywords)
     if is_none(callee):

@@ -123,6 +123,9 @@ class Lowering(Context):
     def constant(self, value: Value) -> Const | None:
         return pinning.pin(self.environment, value)
 
+    def guess(self, value: Value) -> Const | None:
+        return pinning.guess(self.environment, value)
+
     def is_one(self, length: Value) -> bool:
         guess = pinning.guess_is_one(self.environment, length)
         self.refuse_unless(

@@ -146,7 +146,9 @@ def _scalar_attribute(c: Lowering, owner: Scalar, name: str) -> Symbol | None:
     found = None if owner.weak else _array_attribute(c, to_array(c, owner), name)
 
     def as_scalar(result: Symbol) -> Symbol:
-        return scalar_if_0d(c, result) if isinstance(result, Array) else result
+        return (
+            scalar_if_0d(c, result) if isinstance(result, Array) and not owner.is_boxed else result
+        )
 
     if isinstance(found, Method):
         method = found.function

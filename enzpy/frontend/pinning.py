@@ -54,6 +54,10 @@ def pin(environment: Environment, value: Value) -> Const | None:
     return found
 
 
+def guess(environment: Environment, value: Value) -> Const | None:
+    return _Evaluation(environment, "length").of(value)
+
+
 def guess_is_one(environment: Environment, length: Value) -> bool:
     """Whether `length` is 1 in this call. Later calls that get this far most likely agree."""
     evaluation = _Evaluation(environment, "is one long")

@@ -16,7 +16,7 @@ def exposed(function: Function, stand_ins: list[StandIn]) -> set[Position | None
         each.position
         for each in stand_ins
         if each.made in uses.nesting.order  # it may be from an abandoned try at a loop
-        and (uses.shows(each, each.source, each.copy) or uses.shows(each, each.copy, each.source))
+        and uses.expose(each)
     }
 
 
@@ -27,6 +27,15 @@ class _Uses:
         self.accesses = [op for op in self.nesting.order if op.code in opcodes.ACCESSES]
         yielded = (value for block in blocks_in(function.body)[1:] for value in block.yields)
         self.escaping = {root for v in yielded if v.is_buffer for root in self.aliases.roots(v)}
+
+    def expose(self, stand_in: StandIn) -> bool:
+        source, copy = stand_in.source, stand_in.copy
+        if source is not None:
+            return self.shows(stand_in, source, copy) or self.shows(stand_in, copy, source)
+        writes = (op for op in self.accesses if op.code in opcodes.WRITES)
+        return any(
+            op is not stand_in.made and self.aliases.may_alias(op.args[0], copy) for op in writes
+        )
 
     def shows(self, stand_in: StandIn, written: Value, read: Value) -> bool:
         """Whether, after the copy is made, one array may be written and the other then be read."""

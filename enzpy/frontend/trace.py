@@ -15,7 +15,7 @@ from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable
 from enzpy.interface import Constant, Interface, NumberKind, Request, Result
 from enzpy.ir.nodes import Block, Function, Value
 from enzpy.kinds import ArrayKind, ScalarKind
-from enzpy.library import views
+from enzpy.library import storing, views
 from enzpy.library.values import (
     Array,
     Number,
@@ -131,6 +131,8 @@ def _result(c: Lowering, value: Symbol, yields: list[Value]) -> Result:
             value.present, "the function returned None on the path that it took", advice
         )
         return _result(c, value.value, yields)
+    if isinstance(value, Scalar) and value.is_boxed:
+        return _result(c, storing.to_array(c, value), yields)
     if isinstance(value, Scalar):
         yields.append(value.value)
         return ScalarKind(value.type.name, value.weak)

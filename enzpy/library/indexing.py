@@ -73,7 +73,7 @@ def _tuple_item(c: Context, container: Tuple, subscript: Symbol) -> Symbol:
 
 
 def set_item(c: Context, container: Symbol, subscript: Symbol, value: Symbol) -> None:
-    container = present(c, container)
+    container = storing.unboxed(c, container)
     if isinstance(container, flat.Flat):
         flat.set_item(c, container, subscript, value)
         return

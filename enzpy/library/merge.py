@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from enzpy.errors import Position
 from enzpy.ir.nodes import FALSE, TRUE, ZERO, Const, Value
 from enzpy.ir.types import FLOAT, INT, BufferType, ScalarType
 from enzpy.library.values import (
@@ -58,6 +59,7 @@ class ScalarForm:
     type: ScalarType
     weak: bool
     unsure: bool = False
+    boxes: frozenset[Position | None] = Scalar.boxes
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ Form = ScalarForm | NumberForm | ArrayForm | TupleForm | FlaggedForm | Symbol
 
 def form_of(value: Symbol) -> Form:
     if isinstance(value, Scalar):
-        return ScalarForm(value.type, value.weak, value.unsure)
+        return ScalarForm(value.type, value.weak, value.unsure, value.boxes)
     if isinstance(value, Number):
         return NumberForm()
     if isinstance(value, Array):
@@ -171,7 +173,8 @@ def _join_scalars(a: ScalarForm, b: ScalarForm) -> ScalarForm:
     joined, weak = scalar_type(np.result_type(*samples)), a.weak and b.weak
     if joined.is_integer and joined.size < 8 and ScalarForm(INT, True) in (a, b):
         return ScalarForm(INT, True)  # the Python int may not fit in the narrow type
-    return ScalarForm(joined, weak, not weak and any(f.weak or f.unsure for f in (a, b)))
+    unsure = not weak and any(f.weak or f.unsure for f in (a, b))
+    return ScalarForm(joined, weak, unsure, a.boxes | b.boxes)
 
 
 def _join_alike(a: Form, b: Form) -> Form | None:
@@ -263,7 +266,9 @@ def rebuild(form: Form, source: Iterator[Value]) -> Symbol:
         return replace(array, starts=starts, steps=steps)
     if isinstance(form, NumberForm):
         return Number(*take(3))
-    return Scalar(next(source), form.weak, form.unsure) if isinstance(form, ScalarForm) else form
+    if isinstance(form, ScalarForm):
+        return Scalar(next(source), form.weak, form.unsure, form.boxes)
+    return form
 
 
 def select(c: Context, condition: Value, then: Symbol, otherwise: Symbol) -> Symbol:

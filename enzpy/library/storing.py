@@ -18,6 +18,7 @@ from enzpy.library.values import (
     Raises,
     Scalar,
     Sequence,
+    StandIn,
     Symbol,
     Tuple,
     scalar_type,
@@ -84,6 +85,12 @@ def to_array(c: Context, value: Symbol) -> Array:
     return value if isinstance(value, Array) else from_nested(c, value, natural_element(c, value))
 
 
+def unboxed(c: Context, value: Symbol) -> Symbol:
+    """`value`, to be written to. It is an array if it stood in for one."""
+    value = present(c, value)
+    return to_array(c, value) if isinstance(value, Scalar) and value.places else value
+
+
 def to_element(c: Context, value: Symbol, to: ScalarType) -> Value:
     if isinstance(value, Array) and not value.rank:  # cast as an array is, with no range check
         return views.converted(c, views.read(c, value, ()).value, to)
@@ -142,6 +149,8 @@ def from_nested(c: Context, value: Symbol, element: ScalarType, fortran: bool = 
     order: Order = tuple(range(len(shape)))[:: -1 if fortran else 1]
     result = views.allocate(c, element, shape, order=order)
     _fill_nested(c, result, value)
+    for place in value.places if isinstance(value, Scalar) else ():
+        c.stand_ins.append(StandIn(place, None, result.buffer, c.block.ops[-1]))
     return result
 
 

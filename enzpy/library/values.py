@@ -45,10 +45,20 @@ class Scalar(Symbol):
     value: Value
     weak: bool = True
     unsure: bool = False  # NumPy's here, but Python's own on some of the paths that lead here
+    # It may stand in for the 0-d array that is made at one of these places. None: it may not.
+    boxes: frozenset[Position | None] = frozenset({None})
 
     @property
     def type(self) -> ScalarType:
         return self.value.scalar_type
+
+    @property
+    def places(self) -> frozenset[Position | None]:
+        return self.boxes - {None}
+
+    @property
+    def is_boxed(self) -> bool:
+        return None not in self.boxes
 
     def describe(self) -> str:
         python = {"bool": "a bool", "int64": "an int", "float64": "a float"}
@@ -180,7 +190,7 @@ class StandIn(NamedTuple):
     """A copy where NumPy may give a view. That is right unless one of the two is written."""
 
     position: Position | None
-    source: Value
+    source: Value | None  # None for a scalar that itself stands in for a 0-d array
     copy: Value
     made: Op  # the last operation of the copying
 
@@ -201,6 +211,10 @@ class Context(Builder):
 
     def constant(self, value: Value) -> Const | None:
         """`value` as a constant, if the code can be specialised on it."""
+        raise NotImplementedError
+
+    def guess(self, value: Value) -> Const | None:
+        """`value` in the call that is being compiled. Later calls may differ."""
         raise NotImplementedError
 
     def is_one(self, length: Value) -> bool:

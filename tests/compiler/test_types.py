@@ -74,7 +74,7 @@ def test_a_sum_of_bools_that_depends_on_the_path_is_refused():
 
 
 def uses_a_refused_value(a):
-    flat = a.ravel()
+    flat = a.newbyteorder()
     flat[1] *= flat[2]
     return a[0, 1]
 

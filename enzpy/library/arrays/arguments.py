@@ -9,7 +9,6 @@ from numpy.exceptions import AxisError
 from enzpy.ir.nodes import ONE
 from enzpy.ir.types import ScalarType
 from enzpy.library import lengths, sharing, storing, views
-from enzpy.library.convert import present
 from enzpy.library.values import (
     Array,
     Context,
@@ -55,7 +54,9 @@ def flag(c: Context, value: Symbol, name: str) -> bool:
 
 
 def as_out(c: Context, out: Symbol) -> Array:
-    out = present(c, out.items[0] if isinstance(out, Tuple) and len(out.items) == 1 else out)
+    out = storing.unboxed(
+        c, out.items[0] if isinstance(out, Tuple) and len(out.items) == 1 else out
+    )
     if not isinstance(out, Array):
         raise Raises(TypeError, "`out` must be an array")
     c.raise_unless(out.writable, ValueError, "output array is read-only")
@@ -64,7 +65,7 @@ def as_out(c: Context, out: Symbol) -> Array:
 
 def require_same_kind(source: ScalarType, to: ScalarType) -> None:
     if not np.can_cast(source.numpy, to.numpy, "same_kind"):
-        raise Raises(TypeError, f"Cannot cast the output from {source} to {to} as 'same_kind'")
+        raise Raises(TypeError, f"Cannot cast from {source} to {to} as 'same_kind'")
 
 
 def as_out_of_shape(c: Context, out: Symbol, shape: lengths.Shape) -> Array:

@@ -79,4 +79,6 @@ def _isscalar(c: Context, element: Symbol) -> Symbol:
         return literal(np.isscalar(element.object))
     if not isinstance(element, Scalar | Number | Array | Tuple):
         raise Refusal(f"`np.isscalar` of {element.describe()} is not supported", "Pass a number.")
-    return literal(isinstance(element, Scalar | Number))
+    return literal(
+        isinstance(element, Number) or (isinstance(element, Scalar) and not element.is_boxed)
+    )

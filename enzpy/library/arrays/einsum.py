@@ -11,8 +11,7 @@ import numpy as np
 from enzpy.library import lengths, views
 from enzpy.library.arrays.arguments import FALSE_, deliver
 from enzpy.library.arrays.contraction import Factor, contract
-from enzpy.library.arrays.products import common_type
-from enzpy.library.creation import element_type
+from enzpy.library.arrays.products import product_type
 from enzpy.library.registry import implements
 from enzpy.library.storing import to_array
 from enzpy.library.values import NONE, Array, Context, Raises, Static, Symbol, is_none, known
@@ -78,7 +77,7 @@ def _einsum(
         raise Raises(ValueError, "invalid output subscripts in einstein sum")
     if len(factors) == 1 and len(output) == len(labels) and is_none(out):
         return views.scalar_if_0d(c, factors[0].aligned(c, output))
-    type_ = element_type(c, dtype, common_type(*(factor.array for factor in factors)))
+    type_ = product_type(c, dtype, *(factor.array for factor in factors))
     result = contract(c, factors, output, type_)
     return deliver(
         c, replace(result, order_known=False) if isinstance(result, Array) else result, out

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from enzpy.ir.types import ScalarType
-from enzpy.library import lengths
-from enzpy.library.arrays.arguments import deliver, normalised_axis
+from enzpy.library import lengths, views
+from enzpy.library.arrays.arguments import as_out, deliver, normalised_axis, require_same_kind
 from enzpy.library.arrays.contraction import Factor, contract
 from enzpy.library.creation import element_type
 from enzpy.library.registry import call, implements
@@ -20,6 +20,7 @@ from enzpy.library.values import (
     Raises,
     Scalar,
     Symbol,
+    is_none,
     known,
     literal,
     scalar_type,
@@ -30,6 +31,13 @@ _TWO = literal(2)
 
 def common_type(*arrays: Array) -> ScalarType:
     return scalar_type(np.result_type(*(array.element.numpy for array in arrays)))
+
+
+def product_type(c: Context, dtype: Symbol, *arrays: Array) -> ScalarType:
+    type_ = element_type(c, dtype, common_type(*arrays))
+    for array in arrays:
+        require_same_kind(array.element, type_)
+    return type_
 
 
 def matched(
@@ -57,7 +65,7 @@ def _matmul(
         Factor(b, [*range(2 - b.rank, 0), "k", *columns]),
     ]
     output = [*range(2 - max(a.rank, b.rank), 0), *rows, *columns]
-    return deliver(c, contract(c, factors, output, element_type(c, dtype, common_type(a, b))), out)
+    return deliver(c, contract(c, factors, output, product_type(c, dtype, a, b)), out)
 
 
 def summed_over(c: Context, a: Array, b: Array, pairs: Sequence[tuple[int, int]]) -> Array | Scalar:
@@ -74,6 +82,11 @@ def _dot(c: Context, a: Symbol, b: Symbol, out: Symbol = NONE) -> Symbol:
     x, y = to_array(c, a), to_array(c, b)
     if not x.rank or not y.rank:
         return deliver(c, call(c, np.multiply, x, y), out)
+    if not is_none(out):
+        target, problem = as_out(c, out), "`out` must have the result's dtype, and be in C order"
+        if target.element != common_type(x, y):
+            raise Raises(ValueError, problem)
+        c.raise_unless(views.is_contiguous(c, target), ValueError, problem)
     return deliver(c, summed_over(c, x, y, [(x.rank - 1, max(y.rank - 2, 0))]), out)
 
 

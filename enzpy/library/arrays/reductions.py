@@ -57,6 +57,8 @@ class Reduction:
             mask = storing.to_array(c, where)
             if mask.element != BOOL:
                 raise Raises(TypeError, "`where` must be an array of bools")
+            if mask.rank > array.rank:
+                raise Raises(ValueError, "`where` has more dimensions than the array")
             lengths.require_broadcasts(c, mask.shape, array.shape)
         is_lenient = not array.rank and axis in (ZERO_, Scalar(const(-1)))
         return cls(c, array, () if is_lenient else as_axes(c, axis, array.rank), mask)
@@ -243,6 +245,9 @@ def _register_spread(function: Callable[..., object]) -> None:
         mean: Symbol = NONE,
         correction: Symbol = NONE,
     ) -> Symbol:
+        if ddof != ZERO_ and not is_none(correction):
+            problem = "ddof and correction can't be provided simultaneously."
+            c.raise_unless(c("eq", as_float(c, ddof), 0), ValueError, problem)
         r = Reduction.of(c, a, axis, where)
         type_ = _real_type(c, r, dtype, out)
         if not type_.is_float:

@@ -39,8 +39,15 @@ def _without_common(old: Shape, new: list[Value]) -> tuple[list[Value], list[Val
     return left, unmatched
 
 
+def _pinned_if_negative(c: Context, length: Value) -> Value:
+    """A -1 may come as an argument. Other lengths stay run-time values."""
+    guess = c.guess(length)
+    return (c.constant(length) or length) if guess and guess.value < 0 else length
+
+
 def _resolved(c: Context, array: Array, given: list[Value]) -> Shape:
     """The shape, with its negative length worked out."""
+    given = [_pinned_if_negative(c, length) for length in given]
     fixed = [n for n in given if not (isinstance(n, Const) and n.value < 0)]
     if len(fixed) + 1 < len(given):
         raise Raises(ValueError, "can only specify one unknown dimension")

@@ -42,7 +42,9 @@ def _binary(owner: Static) -> np.ufunc:
 
 
 def _working_type(c: Context, ufunc: np.ufunc, array: Array, dtype: Symbol) -> ScalarType:
-    given = element_type(c, dtype, widened(array.element) if ufunc in _TOTALS else array.element)
+    if ufunc in _TOTALS:
+        return element_type(c, dtype, widened(array.element))
+    given = element_type(c, dtype, array.element)
     try:
         return scalar_type(ufunc.resolve_dtypes((None, given.numpy, None), reduction=True)[2])
     except TypeError as error:
@@ -156,11 +158,22 @@ def _accumulate(
     return deliver(c, result, out, any_cast=True)
 
 
-def _outer(c: Context, owner: Static, A: Symbol, B: Symbol, /, **options: Symbol) -> Any:
+def _outer(
+    c: Context,
+    owner: Static,
+    A: Symbol,
+    B: Symbol,
+    /,
+    *,
+    out: Symbol = NONE,
+    where: Symbol = TRUE_,
+    dtype: Symbol = NONE,
+) -> Any:
+    if owner.object.nin != 2:
+        raise Raises(ValueError, "outer product only supported for binary functions")
     a, b = storing.to_array(c, A), storing.to_array(c, B)
-    return call(
-        c, _binary(owner), views.permuted(c, a, [*range(a.rank), *[None] * b.rank]), b, **options
-    )
+    first = views.permuted(c, a, [*range(a.rank), *[None] * b.rank])
+    return call(c, owner.object, first, b, out=out, where=where, dtype=dtype)
 
 
 def _at(c: Context, owner: Static, a: Symbol, indices: Symbol, b: Symbol = NONE, /) -> Symbol:

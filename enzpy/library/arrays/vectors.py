@@ -9,8 +9,7 @@ from enzpy.ir.nodes import ONE, Const, Value, const
 from enzpy.library import arithmetic, lengths, sharing, views
 from enzpy.library.arrays.arguments import FALSE_, MINUS_ONE_, as_axis, deliver, flag
 from enzpy.library.arrays.contraction import Factor, contract
-from enzpy.library.arrays.products import common_type, matched, summed_over
-from enzpy.library.creation import element_type
+from enzpy.library.arrays.products import common_type, matched, product_type, summed_over
 from enzpy.library.registry import call, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.storing import to_array
@@ -53,7 +52,7 @@ def _stacked_product(c: Context, a: Array, b: Array, cores: str, dtype: Symbol) 
     stacks = [range(len(core) - x.rank, 0) for x, core in ((a, left), (b, right))]
     factors = [Factor(a, [*stacks[0], *left]), Factor(b, [*stacks[1], *right])]
     output = [*max(stacks, key=len), *(left + right).replace("k", "")]
-    return contract(c, factors, output, element_type(c, dtype, common_type(a, b)))
+    return contract(c, factors, output, product_type(c, dtype, a, b))
 
 
 def _with_last(c: Context, operand: Symbol, axis: Symbol) -> Array:
@@ -119,9 +118,10 @@ def _multi_dot(c: Context, arrays: Symbol, *, out: Symbol = NONE) -> Symbol:
 
 
 def _components(c: Context, length: Value) -> int:
-    """2 or 3, which decides a rank. A computed length is not pinned: it may hide other sizes."""
+    """2 or 3, which decides a rank. Pinning a computed 3 might pin the number of vectors too."""
     is_given = all(isinstance(n, Const) or n.made_by("dim") for n in members(length))
-    count = 2 if is_given and c.constant(length) is const(2) else 3
+    is_pinned = is_given or c.guess(length) is const(2)
+    count = 2 if is_pinned and c.constant(length) is const(2) else 3
     if count == 3:
         problem = "a cross product of vectors whose computed length is 2 is not supported"
         c.refuse_unless(c("ne", length, 2), problem, "Write `a[0] * b[1] - a[1] * b[0]`.")

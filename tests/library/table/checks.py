@@ -1,6 +1,7 @@
 """Compares one row with NumPy: value, dtype, shape, effect on the arguments, and derivative."""
 
 import ast
+import textwrap
 import warnings
 from typing import NamedTuple
 
@@ -25,19 +26,25 @@ class Row(NamedTuple):
         return cls(code, note)
 
     @property
+    def tree(self):
+        return ast.parse(textwrap.dedent(self.code))
+
+    @property
     def names(self):
-        used = {node.id for node in ast.walk(ast.parse(self.code)) if isinstance(node, ast.Name)}
+        used = {node.id for node in ast.walk(self.tree) if isinstance(node, ast.Name)}
         return [name for name in SAMPLES if name in used]
 
     @property
     def has_several_cases(self):
-        result = ast.parse(self.code).body[-1].value
+        result = getattr(self.tree.body[-1], "value", None)
         items = result.elts if isinstance(result, ast.Tuple) else []
         return sum(not isinstance(item, ast.Name) for item in items) > 1
 
     def function(self):
-        *statements, result = self.code.split("; ")
-        body = "".join(f"    {line}\n" for line in (*statements, f"return {result}"))
+        lines = textwrap.dedent(self.code).strip().replace("; ", "\n").splitlines()
+        if isinstance(self.tree.body[-1], ast.Expr):
+            lines[-1] = f"return {lines[-1]}"
+        body = "".join(f"    {line}\n" for line in lines)
         assert not NAMESPACE.keys() & SAMPLES.keys()
         return define(f"def f({', '.join(self.names)}):\n{body}")
 
@@ -50,12 +57,19 @@ def as_given(x):
     return x.copy() if isinstance(x, np.ndarray) else x
 
 
-def single_and_scattered(x):
-    """float32, in Fortran order if it is a matrix, and with gaps if it is a vector."""
+def _with_floats_as(dtype, x):
+    return x.astype(dtype) if isinstance(x, np.ndarray) and _is_float(x) else x
+
+
+def _scattered(x):
+    """In Fortran order if it is a matrix, and with gaps if it is a vector."""
     if not isinstance(x, np.ndarray):
         return x
-    x = x.astype(np.float32 if _is_float(x) else x.dtype, order="F")
-    return np.repeat(x, 2)[::2] if x.ndim == 1 else x
+    return np.repeat(x, 2)[::2] if x.ndim == 1 else x.copy("F")
+
+
+def single_and_scattered(x):
+    return _scattered(_with_floats_as(np.float32, x))
 
 
 def _leaves(value):
@@ -84,20 +98,21 @@ def _seed_like(value, rng):
     return rng.normal(size=np.shape(value)) * np.isfinite(value) if _is_float(value) else 0
 
 
-def _slope(f, args, place, direction, seed):
+def _slope(f, args, place, direction, seed, lay_out):
     def weighed(step):
-        moved = [as_given(x.astype(float) if np.ndim(x) and _is_float(x) else x) for x in args]
+        moved = [_with_floats_as(np.float64, x) for x in args]
         moved[place] = moved[place] + step * direction
         moved[place] = (
             np.asarray(moved[place]) if isinstance(args[place], np.ndarray) else moved[place]
         )
-        pairs = zip(_leaves(f(*moved)), _leaves(seed), strict=True)
+        pairs = zip(_leaves(f(*map(lay_out, moved))), _leaves(seed), strict=True)
         return sum(np.sum(np.where(w, x * w, 0)) for x, w in pairs if _is_float(x))
 
     return (weighed(_STEP) - weighed(-_STEP)) / (2 * _STEP)
 
 
-def _assert_derivative(f, args, value, tolerance):
+def _assert_derivative(f, args, value, is_single):
+    tolerance, lay_out = (1e-4, _scattered) if is_single else (1e-6, as_given)
     rng = np.random.default_rng(0)
     seed = _seed_like(value, rng)
     gradients = enzpy.vjp(f, *args)[1](seed)
@@ -109,7 +124,8 @@ def _assert_derivative(f, args, value, tolerance):
             )
             direction = rng.normal(size=np.shape(x))
             scale = max(1, np.sum(np.abs(gradient * direction)))
-            wanted = pytest.approx(_slope(f, args, place, direction, seed), abs=tolerance * scale)
+            slope = _slope(f, args, place, direction, seed, lay_out)
+            wanted = pytest.approx(slope, abs=tolerance * scale)
             assert np.sum(gradient * direction) == wanted, f"the derivative by argument {place}"
 
 
@@ -135,4 +151,4 @@ def check(row, prepare=as_given):
             and any(map(_is_float, again))
             and any(map(_is_float, _leaves(expected)))
         ):
-            _assert_derivative(f, again, expected, 1e-4 if is_single else 1e-6)
+            _assert_derivative(f, again, expected, is_single)

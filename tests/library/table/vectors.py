@@ -26,7 +26,8 @@ np.cross(v, w)
 np.cross(S, M.T)
 np.cross(s, u)
 np.cross(b[:3], b[2:])
-np.cross(v[:n], w[:n])  # refused
+np.cross(v[:n], w[:n])
+np.cross(v[~b], w[~b])  # refused
 np.linalg.cross(S, u), np.linalg.cross(M, N, axis=0)
 np.linalg.cross(K, K)
 np.linalg.multi_dot([S, M, K]), np.linalg.multi_dot((u, S, M, r)), np.linalg.multi_dot([S, M, r])
