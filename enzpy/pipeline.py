@@ -22,12 +22,15 @@ from enzpy.optimize.dead_code import remove_dead_code
 from enzpy.optimize.direction import run_upwards
 from enzpy.optimize.factors import factor_sums
 from enzpy.optimize.fission import split_serial_parts
+from enzpy.optimize.flattening import flatten_nests
 from enzpy.optimize.fusing import fuse_arrays
+from enzpy.optimize.fusing.siblings import merge_siblings
 from enzpy.optimize.gather import gather_stencils
 from enzpy.optimize.induction import replace_inductions
 from enzpy.optimize.invariants import hoist_invariants
 from enzpy.optimize.lanes import vectorise_across_rows
 from enzpy.optimize.products import call_blas
+from enzpy.optimize.reciprocals import use_reciprocals
 from enzpy.optimize.registers import promote_accumulators
 from enzpy.optimize.simd import mark_simd
 from enzpy.optimize.simplify import simplify
@@ -35,6 +38,7 @@ from enzpy.optimize.small_arrays import scalarise_small_arrays
 from enzpy.optimize.sparse_adjoints import skip_zero_adjoints
 from enzpy.optimize.strips import remove_inner_broadcasts
 from enzpy.optimize.unroll import unroll
+from enzpy.optimize.zeroing import skip_needless_zeroing
 from enzpy.settings import Settings
 
 Pass = Callable[[Function], None]
@@ -69,12 +73,18 @@ AFTER: list[Pass] = [
     simplify,
     remove_dead_code,
     run_upwards,
+    skip_needless_zeroing,
     fuse_arrays,
+    merge_siblings,
+    simplify,
+    remove_dead_code,
+    flatten_nests,
     vectorise_across_rows,
     split_boundaries,
     remove_inner_broadcasts,
     hoist_invariants,
     *_TIDY,
+    use_reciprocals,
     promote_accumulators,
     factor_sums,
     gather_stencils,

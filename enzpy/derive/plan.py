@@ -19,12 +19,16 @@ from enzpy.optimize.dead_code import remove_dead_code
 from enzpy.optimize.invariants import hoist_invariants
 
 _TRIPS = 32  # assumed for every loop
-_RELOAD_COST = 2
+_RELOAD_COST, _ARRAY_TAPE_COST = 2, 13
 
 
 def _tape_cost(value: Value) -> int:
     """In the units of `opcodes.cost`: a store, a load, and the memory that they occupy."""
     return 4 + 2 * element_of(value.type).size
+
+
+def _is_in_array_loop(value: Value, nesting: Nesting) -> bool:
+    return any("array" in loop.attrs for loop in nesting.loops_of(value)[-1:])
 
 
 def plan_tape(
@@ -101,9 +105,10 @@ def _cheapest_recipes(
             network.connect(snapshot, op)
         step = value.op if not op.blocks else (op, value)
         network.connect(SOURCE, step, cost)
-        network.connect(
-            step, value, UNCUTTABLE if value.is_buffer else _tape_cost(value) * weight(value)
-        )
+        taping = _tape_cost(value)
+        if _is_in_array_loop(value, nesting):  # NumPy itself would have held this array
+            taping = min(taping, _ARRAY_TAPE_COST)
+        network.connect(step, value, UNCUTTABLE if value.is_buffer else taping * weight(value))
         for source in inputs if cost < UNCUTTABLE else ():
             if not is_at_hand(source):
                 network.connect(source, step)

@@ -95,7 +95,7 @@ def _snapshots_if_worthwhile(
         for op in needed
         if (op.blocks and op.results) or opcodes.cost(op) >= 4 or op.code in opcodes.WRITES
     ]
-    if not dear or any(isinstance(op, While) for op in needed):
+    if not dear or any(isinstance(op, While) or "product" in op.attrs for op in needed):
         return None
     loads = [
         op
@@ -115,6 +115,8 @@ def _snapshots_if_worthwhile(
         snapshots = [reloading.snapshot_for(load) for load in overwritten]
         ahead = [s for s in snapshots if s is not None and forward not in nesting.loops(s.nest)]
         return ahead if len(ahead) == len(snapshots) else None
+    if "array" in forward.attrs and not any(op.blocks for op in needed):
+        return None
     is_reduction = inside.issuperset(reloading.aliases.written([forward]))
     at_top = nesting.block_of[(reloading.path(forward) or [forward])[0]] is nesting.root
     return [] if is_reduction and at_top and not overwritten else None

@@ -6,6 +6,7 @@ then, each reverse branch or loop names the one that it mirrors.
 """
 
 from enzpy.analysis.aliases import Aliases
+from enzpy.analysis.first_writes import first_writes
 from enzpy.derive.activity import Activity
 from enzpy.derive.partials import differentiable_operands, partial, scaled
 from enzpy.derive.references import References
@@ -13,7 +14,7 @@ from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import Block, Const, Function, If, Loop, Op, Value, While, const
-from enzpy.ir.traverse import captured, substitute_in, walk
+from enzpy.ir.traverse import Nesting, captured, substitute_in, walk
 from enzpy.ir.types import Type
 
 Adjoints = dict[Value, Value]
@@ -31,6 +32,7 @@ def add_reverse_sweep(
     aliases.freeze()
     results = [body.yields[place] for place in outputs]
     activity = Activity(function, aliases, inputs, results)
+    initialising = first_writes(aliases, Nesting(body))
     forward = Builder(body)
     shapes = {result: forward.shape(result) for result in results if result.is_buffer}
     references = References(function, aliases, activity)
@@ -38,7 +40,7 @@ def add_reverse_sweep(
         p: Value(p.type, f"d_{p.name}") for p in body.params if p.is_buffer and p in activity
     }
     references.shadows.update(function.shadows)
-    sweep = _Sweep(activity, references)
+    sweep = _Sweep(activity, references, initialising)
     adjoints: Adjoints = {}
     function.seeds = [Value(_seed_type(result), "seed") for result in results]
     for result, seed in zip(results, function.seeds, strict=True):
@@ -90,8 +92,8 @@ def _drop_markers(body: Block) -> None:
 
 
 class _Sweep:
-    def __init__(self, activity: Activity, references: References) -> None:
-        self.activity, self.references = activity, references
+    def __init__(self, activity: Activity, references: References, initialising: set[Op]) -> None:
+        self.activity, self.references, self.initialising = activity, references, initialising
         self.b = Builder()
         self.partials: set[Op] = set()
 
@@ -144,7 +146,7 @@ class _Sweep:
         if buffer in self.activity:
             shadow = self.references.shadow(buffer)
             self.add(adjoints, value, self.b.load(shadow, index))
-            if op.code == "store":
+            if op.code == "store" and op not in self.initialising:  # else nothing reads it again
                 self.b.store(shadow, index, _zero(value))
 
     def shared(self, op: Op) -> list[Value]:

@@ -4,8 +4,9 @@ from functools import reduce
 
 from enzpy.analysis.reductions import sums_in
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import Const, For, Function, Loop, Value, const
-from enzpy.ir.traverse import blocks_in, defined_in, walk
+from enzpy.ir.nodes import Const, For, Function, Value, const
+from enzpy.ir.traverse import blocks_in, defined_in
+from enzpy.optimize.reciprocals import is_innermost_array_loop
 
 
 def factor_sums(function: Function) -> None:
@@ -13,21 +14,25 @@ def factor_sums(function: Function) -> None:
         ops, block.ops = block.ops, []
         for op in ops:
             block.ops.append(op)
-            is_whole_array = op.attrs.keys() & {"array", "lanes"}
-            if (
-                isinstance(op, For)
-                and is_whole_array
-                and not any(isinstance(x, Loop) for x in walk(op.body.ops))
-            ):
+            if isinstance(op, For) and is_innermost_array_loop(op):
                 _factor(op, Builder(block, op.position))
 
 
 def _factors(value: Value, varying: set[Value]) -> list[Value]:
     op = value.made_by("times", "neg", "mul") if value in varying else None
-    if op is None or (op.code == "mul" and not any(isinstance(arg, Const) for arg in op.args)):
+    if op is None or (op.code == "mul" and varying.issuperset(op.args)):
         return [value]
     sign = [const(-1, value.scalar_type)] * (op.code == "neg")
     return [*sign, *(factor for arg in op.args for factor in _factors(arg, varying))]
+
+
+def _is_derivative(term: Value) -> bool:
+    """The user's own products must give NaN for zero times infinity."""
+    op = term.made_by("times", "neg", "mul")
+    if op is None or op.code == "times":
+        return op is not None
+    others = [arg for arg in op.args if not isinstance(arg, Const)]
+    return len(others) == 1 and _is_derivative(others[0])
 
 
 def _factor(loop: For, after: Builder) -> None:
@@ -35,6 +40,8 @@ def _factor(loop: For, after: Builder) -> None:
     for number, (init, param, following, result) in enumerate(list(loop.lanes())):
         update = following.made_by("plus")
         if param not in sums or update is None or update.args[0] is not param:
+            continue
+        if not _is_derivative(update.args[1]):
             continue
         factors = _factors(update.args[1], varying)
         moving = [factor for factor in factors if factor in varying]

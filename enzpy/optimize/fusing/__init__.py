@@ -5,6 +5,7 @@ from enzpy.ir.traverse import walk
 from enzpy.optimize.copies import propagate_copies
 from enzpy.optimize.dead_code import remove_dead_code
 from enzpy.optimize.fusing.inlining import inline_cheap_arrays
+from enzpy.optimize.fusing.repeats import share_repeats
 from enzpy.optimize.fusing.sinking import sink_producers
 from enzpy.optimize.invariants import hoist_invariants
 from enzpy.optimize.simplify import simplify
@@ -26,6 +27,7 @@ def fuse_arrays(function: Function) -> None:
     if not any("array" in op.attrs for op in walk(function.body.ops)):
         return
     _tidy(function)
+    share_repeats(function)
     for _ in range(_MOST_ROUNDS):
         if sink_producers(function):
             _tidy(function)

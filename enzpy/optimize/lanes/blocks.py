@@ -113,6 +113,7 @@ class _Writer:
 
     def lane_loop(self, b: Builder, ops: list[Op], copies: Sequence[Copy] = ()) -> None:
         copies = [(cell, value) for cell, value in copies if self.cells.get(value) is not cell]
+        copies = [copy for copy in copies if not self.stores_early(*copy)]
         ops = [op for op in ops if not (op.results and self.is_repeated(op.result))]
         if ops or copies:
             lanes = _LaneLoop(self, b)
@@ -120,6 +121,16 @@ class _Writer:
                 lanes.add(op)
             for cell, value in [(cell, lanes.get(value)) for cell, value in copies]:
                 lanes.b.store(cell, [lanes.lane], value)
+
+    def stores_early(self, cell: Value, value: Value) -> bool:
+        """Store a sum in the loop that adds to it, if no later one reads its old value."""
+        maker, update = self.made_in.get(value), value.made_by("plus")
+        if maker is None or update is None or self.cells.get(update.args[0]) is not cell:
+            return False
+        if self.uses[update.args[0]] > 1 or self.uses[value] > 1:
+            return False
+        maker.b.store(cell, [maker.lane], maker.get(value))
+        return True
 
     def is_repeated(self, value: Value) -> bool:
         """Whether each lane loop works it out again: an index, or an element of a packed input."""

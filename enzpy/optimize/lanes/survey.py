@@ -11,7 +11,7 @@ from enzpy.ir.traverse import Nesting, defined_in, walk
 from enzpy.ir.types import FLOAT
 from enzpy.optimize.direction import runs_in_any_order
 
-_LARGEST_BODY = 450
+_LARGEST_BODY, _LEAST_GAIN = 450, 12  # operations, and units of `opcodes.cost`
 _ALLOWED = opcodes.IN_FLAT_LOOP | {"alloc", "for"}
 
 
@@ -99,7 +99,7 @@ class Survey:
         deeper = len(children) == 1 and len(self.loops) > 1 and "array" in children[0].attrs
         if deeper and not self.rereads_in(children[0]):
             return False  # that loop's rows are better, as they lie closer together
-        return self.rereads or bool(self._heavy())
+        return self.rereads or sum(map(opcodes.cost, self._heavy())) >= _LEAST_GAIN
 
     @property
     def row_lengths(self) -> list[Value]:
@@ -109,13 +109,17 @@ class Survey:
         )
 
     @property
+    def _has_doubles(self) -> bool:
+        return any(value.type == FLOAT for value in self.varying)
+
+    @property
     def lanes(self) -> int:
-        return 64 if any(value.type == FLOAT for value in self.varying) else 128
+        return 128 if self.rereads or not self._has_doubles else 64
 
     @property
     def longest_short_row(self) -> int:
         """Turning the rows costs the same for any length, and pays more if they are reread."""
-        return self.lanes * (4 if self.rereads else 1) // 3
+        return (24 if self._has_doubles else 48) * (4 if self.rereads else 1)
 
 
 def survey(op: Op, dependence: Dependence) -> Survey | None:
@@ -125,7 +129,7 @@ def survey(op: Op, dependence: Dependence) -> Survey | None:
         or (isinstance(op.stop, Const) and op.stop.value < 16)
     ):
         return None
-    if not any(isinstance(inner, For) for inner in op.body.ops):
+    if "flattened" in op.attrs or not any(isinstance(inner, For) for inner in op.body.ops):
         return None
     found = Survey(op, dependence)
     is_fit = len(found.ops) <= _LARGEST_BODY and found.is_regular() and found.is_worthwhile()
