@@ -101,6 +101,14 @@ def _call(c: Lowering, node: cst.Call) -> Symbol:
     return REFUSED if callee is REFUSED else call(c, callee, args, keywords)
 
 
+@lowers(Method)
+def _call_passed(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) -> Symbol:
+    """A library function's call of the function that it was given."""
+    if callee is REFUSED or not _is_callable(callee):
+        raise Refusal(f"calling {callee.describe()} is not supported", LIBRARY_ADVICE)
+    return call(c, callee, args, keywords)
+
+
 def call(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) -> Symbol:
     if isinstance(callee, Closure):
         frame = callee.frame

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import libcst as cst
 
 from enzpy import limits
-from enzpy.errors import Position, describe_refusal, unsupported
+from enzpy.errors import Position, UnsupportedError, describe_refusal, unsupported
 from enzpy.frontend import pinning, syntax
 from enzpy.frontend.environment import Environment
 from enzpy.frontend.source import Source
@@ -21,7 +21,7 @@ from enzpy.ir.nodes import FALSE, TRUE, Const, Value
 from enzpy.ir.types import BOOL
 from enzpy.library.convert import truth
 from enzpy.library.merge import Conflict
-from enzpy.library.values import Context, Raises, Refusal, Scalar, Static, Symbol, Undecided
+from enzpy.library.values import Context, Method, Raises, Refusal, Scalar, Static, Symbol, Undecided
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -186,6 +186,18 @@ class Lowering(Context):
     def truth(self, value: Symbol) -> Value:
         unknown = Value(BOOL)
         return unknown if value is REFUSED else self.attempt(lambda: truth(self, value), unknown)
+
+    def call(
+        self, function: Symbol, args: list[Symbol], keywords: dict[str, Symbol] | None = None
+    ) -> Symbol:
+        try:
+            return HANDLERS[Method](self, function, args, keywords or {})
+        except Raises as error:
+            self.raise_unless(FALSE, error.error, error.message)
+        except Unreachable:
+            pass
+        # The call may be in a loop that does not run, and then there is no result to go on with.
+        raise Raises(UnsupportedError, "passing a function that always raises is not supported")
 
     def inline(self, function: Callable[..., Any], *args: Symbol) -> Symbol:
         return HANDLERS[Static](self, Static(function), list(args), {})

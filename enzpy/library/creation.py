@@ -233,6 +233,15 @@ def _astype(
     )
 
 
+@implements(np.astype, exact_layout=True)
+def _astype_function(c: Context, x: Symbol, dtype: Symbol, /, *, copy: Symbol = _TRUE) -> Symbol:
+    x = present(c, x)
+    if not isinstance(x, Array) and (not isinstance(x, Scalar) or x.weak):
+        raise Raises(TypeError, f"Input should be a NumPy array or scalar, not {x.describe()}")
+    result = as_array(c, _astype(c, as_array(c, x), dtype, copy=copy))
+    return result if isinstance(x, Array) else views.scalar_if_0d(c, result)
+
+
 @implements(method="fill")
 def _fill_method(c: Context, a: Array, value: Symbol, /) -> Symbol:
     views.require_writable(c, a)

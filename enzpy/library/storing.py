@@ -68,15 +68,17 @@ def natural_element(c: Context, value: Symbol) -> ScalarType:
     return scalar_type(np.result_type(*[t.numpy for t in _elements(c, value)] or [FLOAT.numpy]))
 
 
+def promotes_as(c: Context, value: Symbol) -> Any:
+    """A dtype, or a Python zero for one of Python's numbers, which are weak."""
+    value = present(c, value)
+    dtype = natural_element(c, value).numpy
+    is_weak = isinstance(value, Number) or (isinstance(value, Scalar) and value.weak)
+    return dtype.type(0).item() if is_weak else dtype
+
+
 def common_element(c: Context, values: Iterable[Symbol]) -> ScalarType:
-    """`np.result_type(*values)`, in which Python's numbers are weak."""
-
-    def sample(value: Symbol) -> Any:
-        dtype = natural_element(c, value).numpy
-        is_weak = isinstance(value, Number) or (isinstance(value, Scalar) and value.weak)
-        return dtype.type(0).item() if is_weak else dtype
-
-    return scalar_type(np.result_type(*(sample(present(c, value)) for value in values)))
+    """`np.result_type(*values)`."""
+    return scalar_type(np.result_type(*(promotes_as(c, value) for value in values)))
 
 
 def to_array(c: Context, value: Symbol) -> Array:

@@ -75,6 +75,16 @@ class Number(Symbol):
 
 
 @dataclass(frozen=True)
+class Imaginary(Symbol):
+    """An integer times `1j`, which counts the points in a slice of `np.mgrid`."""
+
+    size: Value
+
+    def describe(self) -> str:
+        return "a complex number"
+
+
+@dataclass(frozen=True)
 class Array(Symbol):
     """A buffer, or a view of one.
 
@@ -206,6 +216,7 @@ class Context(Builder):
 
     def __init__(self) -> None:
         super().__init__()
+        self.integers_merged = 0  # how often an int has become a float because paths joined
         self.stand_ins: list[StandIn] = []
         self.needs_view: set[Position | None] = set()  # where a stand-in has proved not to do
 
@@ -223,6 +234,12 @@ class Context(Builder):
 
     def inline(self, function: Callable[..., Any], *args: Symbol) -> Symbol:
         """Compile a call of one of enzpy's own Python functions."""
+        raise NotImplementedError
+
+    def call(
+        self, function: Symbol, args: list[Symbol], keywords: dict[str, Symbol] | None = None
+    ) -> Symbol:
+        """Compile a call of a function that the user passed."""
         raise NotImplementedError
 
     def raise_unless(self, ok: Value, error: type[Exception], message: str) -> None:

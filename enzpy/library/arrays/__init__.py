@@ -2,10 +2,15 @@
 
 # ruff: noqa: F401
 from enzpy.library.arrays import (
+    applying,
     attributes,
     diagonals,
+    dtypes,
+    editing,
     einsum,
     elementwise,
+    grids,
+    index_tricks,
     joining,
     norms,
     padding,
@@ -22,4 +27,5 @@ from enzpy.library.arrays import (
     taking,
     ufunc_methods,
     vectors,
+    windows,
 )

@@ -37,12 +37,17 @@ def as_axis(c: Context, axis: Symbol, rank: int) -> int:
     return normalised_axis(known(c, axis, "an axis"), rank)
 
 
-def as_axes(c: Context, axis: Symbol, rank: int) -> tuple[int, ...]:
-    """One axis, several, or all of them for None."""
+def as_axis_list(c: Context, axis: Symbol, rank: int) -> tuple[int, ...]:
+    """As `as_axes`, but an axis may come twice."""
     given = known(c, axis, "an axis")
     if given is None:
         return tuple(range(rank))
-    axes = tuple(normalised_axis(a, rank) for a in (given if type(given) is tuple else (given,)))
+    return tuple(normalised_axis(a, rank) for a in (given if type(given) is tuple else (given,)))
+
+
+def as_axes(c: Context, axis: Symbol, rank: int) -> tuple[int, ...]:
+    """One axis, several, or all of them for None."""
+    axes = as_axis_list(c, axis, rank)
     if len(set(axes)) < len(axes):
         raise Raises(ValueError, "duplicate value in 'axis'")
     return axes

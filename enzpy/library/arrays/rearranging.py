@@ -4,7 +4,14 @@ import numpy as np
 
 from enzpy.ir.nodes import ZERO, Const, Value, const
 from enzpy.library import ordering, sharing, storing, views
-from enzpy.library.arrays.arguments import ONE_, ZERO_, as_axes, as_axis, normalised_axis
+from enzpy.library.arrays.arguments import (
+    ONE_,
+    ZERO_,
+    as_axes,
+    as_axis,
+    as_axis_list,
+    normalised_axis,
+)
 from enzpy.library.arrays.reshaping import swapped
 from enzpy.library.convert import as_index
 from enzpy.library.creation import as_integers
@@ -88,8 +95,7 @@ def _roll(c: Context, a: Symbol, shift: Symbol, axis: Symbol = NONE) -> Symbol:
     if is_none(axis):
         rolled = to_array(c, _roll(c, sharing.flat(c, array), shift, ZERO_))
         return sharing.reshaped(c, rolled, array.shape)
-    given, shifts = known(c, axis, "an axis"), as_integers(c, shift)
-    axes = [normalised_axis(x, array.rank) for x in (given if type(given) is tuple else (given,))]
+    axes, shifts = as_axis_list(c, axis, array.rank), as_integers(c, shift)
     axes = axes * len(shifts) if len(axes) == 1 else axes
     shifts = shifts * len(axes) if len(shifts) == 1 else shifts
     if len(axes) != len(shifts):

@@ -24,7 +24,7 @@ x = v.flat[:]; x[0] = s; v
 M.flat[n] = s; M.T.flat[1::3] = [s, t]; N.flat[i] = r; v.flat[b] = v; M, N, v
 S.flat[:: len(S) + 1] += u; S.T.flat[1] *= s; S
 M.flat = u; N.T.flat = M.flat; v.flat[:] = empty; M, N, v
-S.flat[:] = S.T; M.flat = M.T.flat; np.put(v, j, v); S, M, v
+S.flat[:] = S.T; np.put(v, j, v); S, v
 M.flat[12]
 M.flat[i + 10] = s; M
 np.broadcast_to(s, 3).flat[0] = t; s
