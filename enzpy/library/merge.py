@@ -226,10 +226,8 @@ def leaves(c: Context, value: Symbol, form: Form) -> list[Value]:
         return [TRUE, c.cast(whole, INT), c.cast(whole, FLOAT)]
     if isinstance(form, ScalarForm):
         given = value.real if isinstance(value, Number) else getattr(value, "value", ZERO)
-        is_int = isinstance(value, Number) or (
-            isinstance(value, Scalar) and not value.type.is_float
-        )
-        c.integers_merged += is_int and form.type.is_float
+        if isinstance(value, Scalar | Number):
+            c.kinds_merged += isinstance(value, Number) or value.type.kind != form.type.kind
         return [c.cast(given, form.type)]
     return []
 

@@ -216,7 +216,7 @@ class Context(Builder):
 
     def __init__(self) -> None:
         super().__init__()
-        self.integers_merged = 0  # how often an int has become a float because paths joined
+        self.kinds_merged = 0  # how often joining paths has made a float of an int, or the like
         self.stand_ins: list[StandIn] = []
         self.needs_view: set[Position | None] = set()  # where a stand-in has proved not to do
 

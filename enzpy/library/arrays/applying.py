@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from enzpy.ir.nodes import ONE, ZERO, Value
-from enzpy.ir.types import FLOAT, ScalarType
+from enzpy.ir.nodes import FALSE, ONE, ZERO, Value
+from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
 from enzpy.library import indexing, lengths, storing, views
 from enzpy.library.arrays.arguments import ZERO_, as_axis, as_axis_list
+from enzpy.library.arrays.elementwise import elementwise
 from enzpy.library.convert import as_typed, present
 from enzpy.library.creation import as_array, element_type
 from enzpy.library.registry import call, implements
@@ -47,15 +48,20 @@ def _first_call(
     c: Context, function: Symbol, args: list[Symbol], keywords: dict[str, Symbol], advice: str
 ) -> Symbol:
     """The call whose result decides a dtype, which cannot depend on the path that it takes."""
-    before = c.integers_merged
+    before = c.kinds_merged
     result = c.call(function, args, keywords)
+    if c.kinds_merged == before:
+        return result
+
+    def fits_lower_kind(x: Scalar) -> Value:
+        if x.type.is_float:
+            return c("eq", c("floor", x.value), x.value)
+        return FALSE if x.type == BOOL else c("within", c.cast(x.value, INT), 2)
+
     for item in result.items if isinstance(result, Tuple) else [result]:
-        if c.integers_merged > before and isinstance(item, Scalar) and item.type.is_float:
-            c.refuse_unless(
-                c("ne", c("floor", item.value), item.value),
-                "the first result may be an int, to which NumPy would truncate all the others",
-                advice,
-            )
+        fits = elementwise(c, fits_lower_kind, to_array(c, item))
+        problem = "the first result may be an int or a bool, to which NumPy converts all the others"
+        c.refuse_unless(c("not", call(c, np.all, fits).value), problem, advice)
     return result
 
 

@@ -20,6 +20,7 @@ np.vectorize(lambda x, y: x * y if x > y else math.sin(y))(column, y=r), np.vect
 np.vectorize(lambda x: (x * s, x > 0))(v), np.vectorize(abs)(small), np.vectorize(lambda x: 0.0)(v)
 f = np.vectorize(lambda x: max(x, 0), otypes=[float]); f(v), f(empty), np.vectorize(int, "d")(v)
 np.vectorize(math.exp)(empty)
+np.vectorize(lambda x: 2 if x > 0 else False)(t)  # refused
 np.vectorize(lambda x: x if x > 0 else 0)(t)  # refused
 np.vectorize(lambda x: (x, x)[2], otypes=[float])(v)
 np.vectorize(lambda x: (x, x)[2], otypes=[float])(empty)  # refused
