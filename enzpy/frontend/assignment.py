@@ -6,6 +6,7 @@ from enzpy.frontend import boxes, syntax
 from enzpy.frontend.branches import branch, condition
 from enzpy.frontend.expressions import BINARY, operate, subscript
 from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable, lowers
+from enzpy.frontend.mixed import in_each_case
 from enzpy.frontend.names import bind
 from enzpy.library import gathering, indexing, messages, operators, sequences
 from enzpy.library.convert import present
@@ -49,6 +50,7 @@ def _unpacked(c: Lowering, target: cst.Tuple | cst.List, value: Symbol) -> list[
 
 
 @lowers(cst.Assign)
+@in_each_case
 def _assign(c: Lowering, node: cst.Assign) -> None:
     value = c.lower(node.value)
     for target in node.targets:
@@ -65,6 +67,7 @@ def _assign_one(c: Lowering, node: cst.AnnAssign | cst.NamedExpr) -> Symbol | No
 
 
 @lowers(cst.AugAssign)
+@in_each_case
 def _augmented(c: Lowering, node: cst.AugAssign) -> None:
     def updated(old: Symbol) -> Symbol:
         old, operand = present(c, old), c.lower(node.value)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from enzpy.frontend.lowering import Lowering
 from enzpy.library import operators, storing, views
-from enzpy.library.merge import MaybeUnbound
+from enzpy.library.merge import MaybeUnbound, Mixed
 from enzpy.library.values import Optional, Scalar, Symbol, Tuple
 
 
@@ -26,6 +26,8 @@ def _scalars_in(value: Symbol) -> Iterator[Scalar]:
         yield value
     elif isinstance(value, Optional | MaybeUnbound):
         yield from _scalars_in(value.value)
+    elif isinstance(value, Mixed):
+        yield value.number
     for item in value.items if isinstance(value, Tuple) else ():
         yield from _scalars_in(item)
 

@@ -23,7 +23,7 @@ from enzpy.frontend.lowering import (
 )
 from enzpy.ir.nodes import ENDLESS, FALSE, ONE, TRUE, ZERO, Const, Loop, Value, While, const
 from enzpy.library import merge, sequences
-from enzpy.library.merge import UNBOUND, Conflict, Form
+from enzpy.library.merge import UNBOUND, Conflict, Form, Mixed
 from enzpy.library.values import Scalar, Sequence, Symbol
 
 _MOST_WIDENINGS, _MOST_UNROLLED = 100, 32
@@ -40,6 +40,9 @@ def _for(c: Lowering, node: cst.For) -> None:
         assign(c, node.target, item)
         c.lower(node.body)
         return c("not", c.frame.flag(STOP))
+
+    def usual() -> None:
+        _repeat(c, node, sequence, iteration)
 
     def peeled() -> None:
         count = sequences.length(c, sequence)
@@ -62,7 +65,9 @@ def _for(c: Lowering, node: cst.For) -> None:
     if sequence.unrolled is not None:
         _unroll(c, sequence, iteration)
     else:
-        _first_that_works(c, node, lambda: _repeat(c, node, sequence, iteration), peeled, unrolled)
+        _first_that_works(
+            c, node, usual, lambda: c("lt", sequence.start, sequence.stop), peeled, unrolled
+        )
     _finish(c, node)
 
 
@@ -104,7 +109,7 @@ def _while(c: Lowering, node: cst.While) -> None:
             unless(c, STOP, lambda: repeat(more))
 
     if enter is not FALSE:
-        _first_that_works(c, node, lambda: repeat(enter), peeled)
+        _first_that_works(c, node, lambda: repeat(enter), lambda: enter, peeled)
     _finish(c, node)
 
 
@@ -113,26 +118,50 @@ class _NoWay(Exception):
 
 
 def _require_an_iteration(c: Lowering, runs: Value) -> None:
+    if runs is FALSE:
+        raise _NoWay
     c.refuse_unless(
         runs,
         "this loop did not run, and its first iteration changes the type of a variable",
-        "Start the variable with its final type, as with `np.zeros(n)` in place of 0.",
+        merge.STARTING_ADVICE,
     )
 
 
 def _first_that_works(
-    c: Lowering, node: cst.For | cst.While, usual: Callable[[], None], *others: Callable[[], None]
+    c: Lowering,
+    node: cst.For | cst.While,
+    usual: Callable[[], None],
+    runs: Callable[[], Value],
+    *others: Callable[[], None],
 ) -> None:
-    """`total = 0` may become an array in the first iteration, and an axis may be the counter."""
+    """`total = 0` may become an array, and an axis may be the counter.
+
+    The first of `others` peels an iteration off. That gives the best code, if the loop `runs`.
+    """
     frame, ops = c.frame, c.block.ops
     before, reported, mark = dict(frame.variables), len(c.refusals), len(ops)
-    key = "no way", node, frame.caller, *_forms_in(c, node)
     counts = c.spoiled, c.undecided
     usual()
-    if len(c.refusals) == reported or c.undecided == counts[1] or key in c.memo:
+    if len(c.refusals) == reported or c.undecided == counts[1]:
         return
+    used = [before.get(name, UNBOUND) for name in c.about(syntax.mentioned_names, node)]
+    fixed = (isinstance(x, Scalar) and c.guess(x.value) is not None for x in used)
+    key = "no way", node, frame.caller, *map(merge.form_of, used), *fixed
+    if key in c.memo:
+        return
+    lost = [name for name, value in frame.variables.items() if isinstance(value, Conflict)]
+    numbers = {name: Mixed(x) for name in lost if isinstance(x := before.get(name), Scalar)}
+
+    def mixed() -> None:
+        if not numbers:
+            raise _NoWay
+        frame.variables.update(numbers)
+        usual()
+
+    ways = list(others)
+    ways.insert(c.guess(runs()) is TRUE, mixed)
     refused = frame.variables, c.refusals[reported:], ops[mark:], c.spoiled, c.undecided
-    for way in others:
+    for way in ways:
         del c.refusals[reported:], ops[mark:]
         frame.variables, (c.spoiled, c.undecided) = dict(before), counts
         with suppress(_NoWay):
@@ -199,7 +228,7 @@ def _iterate(
     before, reported, mark = frame.variables, len(c.refusals), len(c.block.ops)
     names = c.about(syntax.assigned_names, node)
     if c.about(syntax.can_leave, node):
-        names = [*names, STOP, RETURNED, RESULT]
+        names = [*names, STOP, *([RETURNED, RESULT] if c.about(syntax.can_return, node) else [])]
     forms = {name: merge.form_of(before.get(name, UNBOUND)) for name in names}
     # An enclosing loop may come round again. Starting from the last answer keeps that linear.
     key = (node, frame.caller, *_forms_in(c, node), *forms.values())

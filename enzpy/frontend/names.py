@@ -15,7 +15,14 @@ from enzpy.frontend import syntax
 from enzpy.frontend.lowering import REFUSED, Frame, Lowering, lowers
 from enzpy.ir.nodes import Const
 from enzpy.library.convert import present
-from enzpy.library.merge import CONFLICT_ADVICE, UNBOUND, Conflict, MaybeUnbound
+from enzpy.library.merge import (
+    CONFLICT_ADVICE,
+    STARTING_ADVICE,
+    UNBOUND,
+    Conflict,
+    MaybeUnbound,
+    Mixed,
+)
 from enzpy.library.messages import Stream, text
 from enzpy.library.registry import ARRAY_ATTRIBUTES, ARRAY_METHODS, LIBRARY_ADVICE, UFUNC_METHODS
 from enzpy.library.storing import to_array
@@ -81,6 +88,12 @@ def _local(c: Lowering, frame: Frame, name: str) -> Symbol:
         c.spoiled += 1
     elif isinstance(value, Conflict):
         raise Undecided(f"`{name}` is {value.reason}", CONFLICT_ADVICE)
+    elif isinstance(value, Mixed):
+        if value.array is None:
+            return value.number
+        problem = f"`{name}` is still a number here, but an array on other paths"
+        c.refuse_unless(value.is_array, problem, STARTING_ADVICE)
+        return value.array
     return value
 
 

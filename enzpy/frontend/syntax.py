@@ -73,7 +73,11 @@ def can_leave(loop: cst.For | cst.While) -> bool:
             return False
         return isinstance(node, cst.Break) or any(map(breaks, children(node)))
 
-    return breaks(loop.body) or any(isinstance(n, cst.Return) for n in walk(loop.body, False))
+    return breaks(loop.body) or can_return(loop)
+
+
+def can_return(loop: cst.For | cst.While) -> bool:
+    return any(isinstance(node, cst.Return) for node in walk(loop.body, False))
 
 
 def _targets(node: cst.CSTNode) -> Iterator[str]:

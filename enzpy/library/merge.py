@@ -44,6 +44,18 @@ class MaybeUnbound(Symbol):
 
 
 @dataclass(frozen=True)
+class Mixed(Symbol):
+    """A variable that holds a number until a loop makes an array of it."""
+
+    number: Scalar
+    array: Array | None = None
+    is_array: Value = FALSE
+
+    def describe(self) -> str:
+        return "a number or an array"
+
+
+@dataclass(frozen=True)
 class Conflict(Symbol):
     """A variable whose values cannot be joined. It is an error only to read it."""
 
@@ -52,6 +64,7 @@ class Conflict(Symbol):
 
 UNBOUND = Unbound()
 CONFLICT_ADVICE = "Give it one type on every path, or use two variables."
+STARTING_ADVICE = "Start the variable with its final type, as with `np.zeros(n)` in place of 0."
 
 
 @dataclass(frozen=True)
@@ -78,6 +91,12 @@ class ArrayForm:
 
 
 @dataclass(frozen=True)
+class MixedForm:
+    number: Form
+    array: Form | None
+
+
+@dataclass(frozen=True)
 class TupleForm:
     items: tuple[Form, ...]
     container: str
@@ -93,7 +112,7 @@ class FlaggedForm:
 
 
 # Any other symbol has no leaves, and is its own form.
-Form = ScalarForm | NumberForm | ArrayForm | TupleForm | FlaggedForm | Symbol
+Form = ScalarForm | NumberForm | ArrayForm | MixedForm | TupleForm | FlaggedForm | Symbol
 
 
 def form_of(value: Symbol) -> Form:
@@ -108,6 +127,8 @@ def form_of(value: Symbol) -> Form:
         )
         flags = value.starts is None, value.frozen, value.order_known
         return ArrayForm(value.buffer.buffer_type, value.rank, *flags, steps)
+    if isinstance(value, Mixed):
+        return MixedForm(form_of(value.number), value.array and form_of(value.array))
     if isinstance(value, Tuple):
         return TupleForm(tuple(map(form_of, value.items)), value.container, value.fields)
     if isinstance(value, Optional | MaybeUnbound):
@@ -118,6 +139,8 @@ def form_of(value: Symbol) -> Form:
 def _describe(form: Form) -> str:
     if isinstance(form, ScalarForm | NumberForm):
         return "a number"
+    if isinstance(form, MixedForm):
+        return _describe(form.array or form.number)
     if isinstance(form, ArrayForm):
         return f"a {form.rank}-D array of {form.buffer.element}" + " with no gradient" * form.frozen
     if isinstance(form, TupleForm):
@@ -177,7 +200,23 @@ def _join_scalars(a: ScalarForm, b: ScalarForm) -> ScalarForm:
     return ScalarForm(joined, weak, unsure, a.boxes | b.boxes)
 
 
+def _join_mixed(a: MixedForm, b: Form) -> Form | None:
+    number, array = a.number, a.array
+    for part in (b.number, b.array) if isinstance(b, MixedForm) else (b,):
+        if isinstance(part, ScalarForm):
+            number = join(number, part)
+        elif isinstance(part, ArrayForm):
+            array = join(array or part, part)
+        elif part is not None:
+            return None
+    return array if isinstance(array, Conflict) else MixedForm(number, array)
+
+
 def _join_alike(a: Form, b: Form) -> Form | None:
+    if isinstance(a, MixedForm):
+        return _join_mixed(a, b)
+    if isinstance(b, MixedForm):
+        return _join_mixed(b, a)
     if isinstance(a, ScalarForm) and isinstance(b, ScalarForm):
         return _join_scalars(a, b)
     if isinstance(a, NumberForm) or isinstance(b, NumberForm):
@@ -217,6 +256,8 @@ def leaves(c: Context, value: Symbol, form: Form) -> list[Value]:
     if isinstance(form, TupleForm):
         items = value.items if isinstance(value, Tuple) else [UNBOUND] * len(form.items)
         return [x for item, f in zip(items, form.items, strict=True) for x in leaves(c, item, f)]
+    if isinstance(form, MixedForm):
+        return _mixed_leaves(c, value, form)
     if isinstance(form, ArrayForm):
         return _array_leaves(c, value, form)
     if isinstance(form, NumberForm):
@@ -230,6 +271,15 @@ def leaves(c: Context, value: Symbol, form: Form) -> list[Value]:
             c.kinds_merged += isinstance(value, Number) or value.type.kind != form.type.kind
         return [c.cast(given, form.type)]
     return []
+
+
+def _mixed_leaves(c: Context, value: Symbol, form: MixedForm) -> list[Value]:
+    if not isinstance(value, Mixed):
+        zero = Scalar(ZERO)
+        number = value if isinstance(value, Scalar) else zero
+        value = Mixed(zero, value, TRUE) if isinstance(value, Array) else Mixed(number)
+    rest = [value.is_array, *leaves(c, value.array or UNBOUND, form.array)] if form.array else []
+    return [*leaves(c, value.number, form.number), *rest]
 
 
 def _array_leaves(c: Context, value: Symbol, form: ArrayForm) -> list[Value]:
@@ -258,6 +308,11 @@ def rebuild(form: Form, source: Iterator[Value]) -> Symbol:
         return Tuple(
             tuple(rebuild(item, source) for item in form.items), form.container, form.fields
         )
+    if isinstance(form, MixedForm):
+        number, is_array = rebuild(form.number, source), next(source) if form.array else FALSE
+        array = form.array and rebuild(form.array, source)
+        assert isinstance(number, Scalar) and isinstance(array, Array | None)
+        return Mixed(number, array, is_array)
     if isinstance(form, ArrayForm):
         buffer, writable = take(2)
         array = Array(buffer, take(form.rank), None, (), writable, form.frozen, form.order_known)

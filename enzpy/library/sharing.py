@@ -142,7 +142,9 @@ def reshaped(c: Context, array: Array, shape: Shape) -> Array:
             if is_whole
             else _in_flat_memory(c, array, shape, _steps_for(c, shape))
         )
-    return _view_or_copy(c, array, shape, lambda: _allows(c, array, shape))
+    result = _view_or_copy(c, array, shape, lambda: _allows(c, array, shape))
+    # The view that a copy stands in for may have any strides.
+    return replace(result, order_known=c.position in c.needs_view)
 
 
 def _only_moves_ones(array: Array, shape: Shape) -> bool:
