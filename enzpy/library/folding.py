@@ -76,11 +76,11 @@ def reduced(
         with c.nest(shape, looped[split:]) as inner:
             cell = [ZERO if axis in axes else i for axis, i in enumerate(joined(inner))]
             part = along_innermost(joined(inner)) if innermost else item(joined(inner))
-            _merge_into(c, result, cell, part, combine)
+            merge_into(c, result, cell, part, combine)
     return result
 
 
-def _merge_into(
+def merge_into(
     c: Context,
     result: Array,
     cell: list[Value],

@@ -66,6 +66,12 @@ def require_equal(c: Context, a: Value, b: Value, problem: str) -> Value:
     return b if isinstance(b, Const) else a
 
 
+def require_equal_shapes(c: Context, a: Shape, b: Shape, problem: str) -> Shape:
+    if len(a) != len(b):
+        raise Raises(ValueError, problem)
+    return tuple(require_equal(c, *pair, problem) for pair in zip(a, b, strict=True))
+
+
 def _goes_into(length: Value, longer: Value) -> bool:
     return all(any(same(part, other) for other in members(longer)) for part in members(length))
 

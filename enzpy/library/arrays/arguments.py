@@ -9,6 +9,7 @@ from numpy.exceptions import AxisError
 from enzpy.ir.nodes import ONE
 from enzpy.ir.types import ScalarType
 from enzpy.library import lengths, sharing, storing, views
+from enzpy.library.registry import call
 from enzpy.library.values import (
     Array,
     Context,
@@ -58,6 +59,19 @@ def flag(c: Context, value: Symbol, name: str) -> bool:
     return bool(known(c, value, f"`{name}`"))
 
 
+def as_vector(c: Context, value: Symbol, name: str) -> Array:
+    array = storing.to_array(c, value)
+    if array.rank != 1:
+        raise Raises(ValueError, f"{name} must be one-dimensional")
+    return array
+
+
+def require_all(
+    c: Context, tests: Symbol, problem: str, error: type[Exception] = ValueError
+) -> None:
+    c.raise_unless(call(c, np.all, tests).value, error, problem)
+
+
 def as_out(c: Context, out: Symbol) -> Array:
     out = storing.unboxed(
         c, out.items[0] if isinstance(out, Tuple) and len(out.items) == 1 else out
@@ -74,11 +88,8 @@ def require_same_kind(source: ScalarType, to: ScalarType) -> None:
 
 
 def as_out_of_shape(c: Context, out: Symbol, shape: lengths.Shape) -> Array:
-    target, problem = as_out(c, out), "`out` has the wrong shape"
-    if target.rank != len(shape):
-        raise Raises(ValueError, problem)
-    for pair in zip(shape, target.shape, strict=True):
-        lengths.require_equal(c, *pair, problem)
+    target = as_out(c, out)
+    lengths.require_equal_shapes(c, shape, target.shape, "`out` has the wrong shape")
     return target
 
 

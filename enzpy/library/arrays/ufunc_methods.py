@@ -1,4 +1,4 @@
-"""`reduce`, `accumulate`, `outer` and `at` of ufuncs, and the scans that are made of them."""
+"""The methods of ufuncs, and the scans that are made of them."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,9 +7,27 @@ from typing import Any
 import numpy as np
 
 from enzpy.ir.nodes import FALSE, ONE, TRUE, ZERO, Value, const
-from enzpy.ir.types import ScalarType
-from enzpy.library import folding, gathering, indexing, ordering, sharing, slicing, storing, views
-from enzpy.library.arrays.arguments import FALSE_, TRUE_, ZERO_, as_axis, deliver
+from enzpy.ir.types import INT, ScalarType
+from enzpy.library import (
+    folding,
+    gathering,
+    indexing,
+    lengths,
+    ordering,
+    sharing,
+    slicing,
+    storing,
+    views,
+)
+from enzpy.library.arrays.arguments import (
+    FALSE_,
+    TRUE_,
+    ZERO_,
+    as_axis,
+    as_vector,
+    deliver,
+    require_all,
+)
 from enzpy.library.arrays.elementwise import as_operand
 from enzpy.library.arrays.reductions import Reduction, widened
 from enzpy.library.convert import as_scalar, present, stored_as
@@ -203,7 +221,43 @@ def _at(c: Context, owner: Static, a: Symbol, indices: Symbol, b: Symbol = NONE,
     return NONE
 
 
-UFUNC_METHODS.update(reduce=_reduce, accumulate=_accumulate, outer=_outer, at=_at)
+def _reduceat(
+    c: Context,
+    owner: Static,
+    array: Symbol,
+    indices: Symbol,
+    axis: Symbol = ZERO_,
+    dtype: Symbol = NONE,
+    out: Symbol = NONE,
+) -> Symbol:
+    ufunc, source, given = (
+        _binary(owner),
+        storing.to_array(c, array),
+        as_vector(c, indices, "indices"),
+    )
+    if not source.rank or (given.element.is_float and given.shape != (ZERO,)):
+        raise Raises(TypeError, "reduceat needs an array, and indices that are integers")
+    along, starts = as_axis(c, axis, source.rank), views.copied(c, given, INT)
+    length, count = source.shape[along], starts.shape[0]
+    for test, bound in ((np.greater_equal, ZERO), (np.less, length)):
+        require_all(c, call(c, test, starts, bound), "index out of range in reduceat", IndexError)
+    working = Static(_working_type(c, ufunc, source, dtype).numpy)
+
+    def item(index: list[Value]) -> Value:
+        following = c("add", index[along], 1)
+        places = (index[along], c("min", following, c("sub", count, 1)))
+        first, stop = (views.read(c, starts, [place]).value for place in places)
+        size = c("max", c("sub", c("select", c("lt", following, count), stop, length), first), 1)
+        run = views.view(c, source, lengths.replaced(index, along, first), [(along, ONE, size)])
+        return _reduce(c, owner, run, dtype=working).value
+
+    shape = lengths.replaced(source.shape, along, count)
+    return deliver(c, views.tabulate(c, shape, item), out, any_cast=True)
+
+
+UFUNC_METHODS.update(
+    reduce=_reduce, accumulate=_accumulate, outer=_outer, at=_at, reduceat=_reduceat
+)
 
 
 def _scan(

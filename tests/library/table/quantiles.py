@@ -1,0 +1,27 @@
+ROWS = """
+np.median(v), np.median(M), np.median(M, 1), np.median(T, axis=(0, -1), keepdims=True)
+np.median(counts), np.median(I, 1), np.median(b), np.median(z), np.median([s, t])
+np.median(holes), np.median(Holes, 1), np.median(empty), np.median([s, np.inf, np.inf])
+np.median(M, 0, r), np.median(v.copy(), overwrite_input=True)
+np.quantile(v, s), np.quantile(M, q), np.quantile(T, q, axis=1), np.quantile(v, [0.0, 1.0])
+np.quantile(T, [0.1, 0.6], (0, 2), keepdims=True), np.quantile(M, s, 0, r)
+np.percentile(v, 100 * q), np.percentile(M, 30, axis=-1), np.percentile(counts, [10, 90])
+np.quantile(small, s), np.quantile(small, 1), np.quantile(Holes, s, 1), np.quantile(one, s)
+np.quantile(v, q, method="lower"), np.quantile(small, q, method="higher")
+np.quantile(v, [0.125, 0.375, 0.8], method="nearest"), np.quantile(v, [0.3, 0.5], method="midpoint")
+np.quantile(r, [0, 0.5, 0.6, 1], method="inverted_cdf")
+np.quantile(r, [0, 0.5, 0.6, 1], method="averaged_inverted_cdf")
+np.quantile(r, [0, 0.375, 0.625, 0.7, 1], method="closest_observation")
+np.quantile(v, q, method="interpolated_inverted_cdf"), np.quantile(v, q, method="hazen")
+np.quantile(v, q, method="weibull"), np.percentile(v, 99, method="median_unbiased")
+np.quantile(v, q, method="median_unbiased"), np.quantile(v, q, method="normal_unbiased")
+np.quantile(v, s, method="cubic")
+np.quantile(v, t)
+np.percentile(v, [50, 101])
+np.quantile(v, np.nan)
+np.quantile(empty, s)
+np.quantile(v, s, weights=p, method="inverted_cdf")  # refused
+np.nanmedian(holes), np.nanmedian(Holes, 1), np.nanmedian(holes[1:2]), np.nanmedian(counts)
+np.nanquantile(Holes, q, axis=1), np.nanpercentile(holes, 40), np.nanquantile(empty, s)
+np.nanquantile(empty, q)  # refused
+"""

@@ -1,0 +1,21 @@
+ROWS = """
+np.argmax(v), v.argmin(), np.argmax(holes), np.argmin(Holes, 1), np.argmax(z)
+np.argmax(T), T.argmin(axis=1), np.argmax(M, -1, keepdims=True), np.argmin(M.T, keepdims=True)
+np.argmax(I, 0), np.argmin(b), np.argmax(small), np.argmax([s, t]), np.argmax(np.full(3, -np.inf))
+np.argmax(M, 0, out=j), v[np.argmin(w)]
+np.argmax(empty)
+np.argmax(M, (0, 1))
+np.argmax(M, 0, out=r)
+np.count_nonzero(I, 0), np.count_nonzero(B, axis=(0, 1), keepdims=True), int(np.count_nonzero(v))
+np.searchsorted(knots, M), knots.searchsorted(s), np.searchsorted(empty, v)
+np.searchsorted([0, 1, 1, 3], counts), np.searchsorted([0, 1, 1, 3], counts, side="right")
+y = np.sort(holes); np.searchsorted(y, holes), np.searchsorted(y, holes, "right")
+np.searchsorted(v, w, sorter=np.argsort(v))
+np.searchsorted(r, w, sorter=j + 3)
+np.searchsorted(v, w, sorter=j)
+np.searchsorted(M, s)
+np.searchsorted(knots, s, "middle")
+np.digitize(M, knots), np.digitize(holes, knots[::-1]), np.digitize(s, q)
+np.digitize(counts, [0, 1, 3], right=True), np.digitize(counts, [3, 1, 0], True)
+np.digitize(v, [0, 2, 1])
+"""
