@@ -15,12 +15,16 @@ from enzpy.ir.nodes import Function
 from enzpy.ir.printer import show
 from enzpy.ir.verifier import verify
 from enzpy.optimize.accumulates import find_accumulates
+from enzpy.optimize.algebra.columns import factor_column_sums, hoist_column_values
+from enzpy.optimize.algebra.common_factors import merge_common_factors
+from enzpy.optimize.algebra.factors import factor_sums
+from enzpy.optimize.algebra.optimism import sum_optimistically
+from enzpy.optimize.algebra.reciprocals import use_reciprocals
 from enzpy.optimize.boundaries import split_boundaries
 from enzpy.optimize.checks import hoist_checks, remove_proved_checks
 from enzpy.optimize.copies import propagate_copies
 from enzpy.optimize.dead_code import remove_dead_code
 from enzpy.optimize.direction import run_upwards
-from enzpy.optimize.factors import factor_sums
 from enzpy.optimize.fission import split_serial_parts
 from enzpy.optimize.flattening import flatten_nests
 from enzpy.optimize.fusing import fuse_arrays
@@ -30,7 +34,6 @@ from enzpy.optimize.induction import replace_inductions
 from enzpy.optimize.invariants import hoist_invariants
 from enzpy.optimize.lanes import vectorise_across_rows
 from enzpy.optimize.products import call_blas
-from enzpy.optimize.reciprocals import use_reciprocals
 from enzpy.optimize.registers import promote_accumulators
 from enzpy.optimize.simd import mark_simd
 from enzpy.optimize.simplify import simplify
@@ -78,6 +81,12 @@ AFTER: list[Pass] = [
     merge_siblings,
     simplify,
     remove_dead_code,
+    merge_common_factors,
+    factor_column_sums,
+    remove_dead_code,
+    hoist_column_values,
+    hoist_invariants,
+    *_TIDY,
     flatten_nests,
     vectorise_across_rows,
     split_boundaries,
@@ -90,6 +99,7 @@ AFTER: list[Pass] = [
     gather_stencils,
     skip_zero_adjoints,
     *_TIDY,
+    sum_optimistically,
     split_serial_parts,
     *_TIDY,
     mark_simd,

@@ -117,8 +117,13 @@ def _cheapest_recipes(
                     pending.append(source)
     redone = network.sink_side()
     recipes = {value: value.op for value in pending if value.op is not None and value.op in redone}
+    twins: dict[Op, Op] = {}
     for snapshot in dict.fromkeys(s for load, s in snapshots.items() if load in redone):
         for load, beside in reloading.take(snapshot).items():
             if load in snapshots and load in redone:
                 recipes.update({op.result: op for op in beside[:-1]} | {load.result: beside[-1]})
+            if "array" in snapshot.nest.attrs:
+                twins[load] = beside[-1]
+    for load, twin in twins.items():  # so an update in place needs no temporary array
+        load.args = list(twin.args)
     return recipes

@@ -230,9 +230,11 @@ def _python_binary(c: Context, code: str, a: Scalar, b: Scalar) -> Symbol:
 def _floats(c: Context, code: str, x: Value, y: Value) -> Value:
     if code != "pow":
         return c(code, x, y)
-    if isinstance(y, Const) and y.value == 0.5:
+    if isinstance(y, Const) and abs(y.value) in (0.5, 1.5):
         # Unlike a root, this power is positive at -0.0 and at -inf.
-        return c("sqrt", c("select", c("eq", x, -math.inf), math.inf, c("add", x, 0.0)))
+        root = c("sqrt", c("select", c("eq", x, -math.inf), math.inf, c("add", x, 0.0)))
+        base = root if y.value > 0 else c("div", 1, root)
+        return c("powi", base, const(abs(2 * y.value)))
     if isinstance(y, Const) and float(y.value).is_integer() and abs(y.value) < 2**24:
         y = const(y.value)
     return c("powi" if y.type == INT else "pow", x, y)

@@ -44,7 +44,7 @@ def split_serial_parts(function: Function) -> None:
 def _serial_part(loop: For, dependence: Dependence) -> list[Op] | None:
     """The operations that keep `loop` from vectorising, if splitting them off is worthwhile."""
     inside = list(walk(loop.body.ops))
-    is_short = loop.attrs.keys() & {"edges", "lanes"} or (
+    is_short = loop.attrs.keys() & {"edges", "lanes", "rare"} or (
         isinstance(loop.stop, Const) and loop.stop.value < 16
     )
     if (

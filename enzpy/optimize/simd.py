@@ -16,7 +16,7 @@ def mark_simd(function: Function) -> None:
     for loop in dependence.nesting.order:
         if (
             isinstance(loop, For)
-            and not loop.attrs.get("edges")
+            and not loop.attrs.keys() & {"edges", "rare"}
             and all(op.code in opcodes.IN_FLAT_LOOP for op in walk(loop.body.ops))
         ):
             loop.attrs["simd"] = not _has_recurrence(loop) and dependence.is_independent(

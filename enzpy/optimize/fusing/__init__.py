@@ -11,7 +11,7 @@ from enzpy.optimize.invariants import hoist_invariants
 from enzpy.optimize.simplify import simplify
 from enzpy.optimize.small_arrays import scalarise_small_arrays
 
-_MOST_ROUNDS = 4
+_MOST_ROUNDS = 8
 
 
 def _tidy(function: Function) -> None:
@@ -29,9 +29,7 @@ def fuse_arrays(function: Function) -> None:
     _tidy(function)
     share_repeats(function)
     for _ in range(_MOST_ROUNDS):
-        if sink_producers(function):
-            _tidy(function)
-        # Only now is it known what each remaining array costs to compute again.
-        if not inline_cheap_arrays(function):
+        # Only once nothing sinks is it known what each array costs to compute again.
+        if not (sink_producers(function) or inline_cheap_arrays(function)):
             return
         _tidy(function)

@@ -8,8 +8,7 @@ from enzpy.analysis.dependence import commute
 from enzpy.analysis.strides import follows_counter, is_contiguous
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import ZERO, For, If, Op, Value, const
-from enzpy.ir.traverse import clone
+from enzpy.ir.nodes import For, Op, Value, const
 from enzpy.ir.types import BufferType
 from enzpy.optimize.lanes.survey import Survey
 
@@ -32,25 +31,17 @@ class Pack:
 def plan_packs(plan: Survey) -> list[Pack]:
     groups: dict[Hashable, Pack] = defaultdict(lambda: Pack({}))
     for access in plan.outside_accesses:
-        index, counters = opcodes.indices(access), plan.counters_in(opcodes.indices(access))
-        loops = [loop for loop in plan.nesting.loops(access) if loop in (counters or ())]
-        is_guarded = isinstance(plan.nesting.parent(access), If) or not all(
-            loop.attrs.keys() & {"array", "serial"} and loop.start is ZERO
-            for loop in plan.nesting.loops(access)
-        )
-        if (
-            counters
-            and plan.loop in counters
-            and not is_guarded
-            and not is_contiguous(access, plan.loop, plan.varying)
-        ):
-            inner = [loop for loop in loops if isinstance(loop, For)]
+        index = opcodes.indices(access)
+        counters = plan.counters_in(index) or []
+        is_strided = plan.loop in counters and not is_contiguous(access, plan.loop, plan.varying)
+        if is_strided and plan.is_unguarded(access):
+            loops = counters[1:]
             key = (
                 access.args[0],
-                *(_pattern(plan, i, inner) for i in index),
-                *(x.stop for x in inner),
+                *(_pattern(plan, i, loops) for i in index),
+                *(x.stop for x in loops),
             )
-            groups[key].accesses[access] = inner
+            groups[key].accesses[access] = loops
     return [pack for pack in groups.values() if _is_safe(plan, pack)]
 
 
@@ -103,17 +94,9 @@ class Packer:
         with b.nest([*(loop.stop for loop in self.loops), self.width], mark="serial") as place:
             known = dict(zip((loop.counter for loop in self.loops), place, strict=False))
             known[self.plan.loop.counter] = b("add", place[-1], self.first)
-            index = [self._computed(b, i, known) for i in opcodes.indices(self.pack.first)]
+            index = [self.plan.recomputed(b, i, known) for i in opcodes.indices(self.pack.first)]
             if inward:
                 b.store(self.buffer, place, b.load(self.source, index))
             else:
                 code = "accumulate" if self.pack.only_adds else "store"
                 b.effect(code, self.source, *index, b.load(self.buffer, place))
-
-    def _computed(self, b: Builder, value: Value, known: dict[Value, Value]) -> Value:
-        if value in self.plan.inside and value not in known:
-            assert value.op is not None
-            for arg in value.op.args:
-                self._computed(b, arg, known)
-            b.append(clone(value.op, known))
-        return known.get(value, value)

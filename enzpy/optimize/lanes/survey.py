@@ -1,13 +1,13 @@
 """Decides whether a loop's rows can run in step, and whether that is likely to pay."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 from enzpy.analysis.dependence import Dependence
 from enzpy.analysis.rows import is_array_loop
+from enzpy.analysis.variation import Variation
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import Const, For, If, Loop, Op, Value
-from enzpy.ir.traverse import Nesting, defined_in, walk
+from enzpy.ir.traverse import walk
 from enzpy.ir.types import FLOAT
 from enzpy.optimize.direction import runs_in_any_order
 
@@ -15,16 +15,10 @@ _LARGEST_BODY, _LEAST_GAIN = 450, 12  # operations, and units of `opcodes.cost`
 _ALLOWED = opcodes.IN_FLAT_LOOP | {"alloc", "for"}
 
 
-class Survey:
-    def __init__(self, loop: For, dependence: Dependence) -> None:
-        self.loop, self.aliases = loop, dependence.aliases
-        self.nesting = Nesting(loop.body)
-        self.ops, self.inside = list(self.nesting.order), defined_in([loop])
-        self.loops = [op for op in self.ops if isinstance(op, For)]
-        self.private = {op.result for op in self.ops if op.code == "alloc"}
-        self.outside_accesses = [
-            op for op in self.ops if op.code in opcodes.ACCESSES and op.args[0] not in self.private
-        ]
+class Survey(Variation):
+    @cached_property
+    def loops(self) -> list[For]:
+        return [op for op in self.ops if isinstance(op, For)]
 
     def is_regular(self) -> bool:
         """Whether all rows run the same loops over the same arrays."""
@@ -42,36 +36,6 @@ class Survey:
             and all(value in self.private for value in self.inside if value.is_buffer)
             and all(value.buffer_type.layout == "C" for value in self.private)
         )
-
-    @cached_property
-    def varying(self) -> set[Value]:
-        """The values that may differ from row to row."""
-        written = self.aliases.written([self.loop])
-        found = {*self.loop.body.params, *self.private}
-        for op in self.ops:
-            if isinstance(op, For):
-                found.update(op.carried, op.results)
-            elif isinstance(op, If):
-                found.update(defined_in([op]))
-            elif not found.isdisjoint(op.args) or (
-                op.code == "load" and any(self.aliases.may_alias(op.args[0], x) for x in written)
-            ):
-                found.update(op.results)
-        return found
-
-    def counters_in(self, values: Iterable[Value]) -> list[For] | None:
-        """The loops from whose counters these are computed, or None if they need more than that."""
-        found: dict[For, None] = {}
-        pending = [value for value in values if value in self.inside]
-        for value in pending:
-            op = value.op
-            if isinstance(op, For) and value is op.counter:
-                found[op] = None
-            elif op is None or not opcodes.can_speculate(op) and op.code != "mod":
-                return None
-            else:
-                pending += [arg for arg in op.args if arg in self.inside and arg not in pending]
-        return list(found)
 
     def rereads_in(self, loop: Op) -> bool:
         """Whether `loop` reads a row again and again, as the loop over the other rows of a pair."""
@@ -131,6 +95,6 @@ def survey(op: Op, dependence: Dependence) -> Survey | None:
         return None
     if "flattened" in op.attrs or not any(isinstance(inner, For) for inner in op.body.ops):
         return None
-    found = Survey(op, dependence)
+    found = Survey(op, dependence.aliases)
     is_fit = len(found.ops) <= _LARGEST_BODY and found.is_regular() and found.is_worthwhile()
     return found if is_fit and runs_in_any_order(op, dependence) else None

@@ -3,20 +3,12 @@
 That moves each term by an ulp, which is less than the sum's free order does.
 """
 
-from collections import defaultdict
-
 import numpy as np
 
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import For, Function, Loop, Op, Value, const
-from enzpy.ir.traverse import blocks_in, defined_in, operands, substitute_in, walk
-
-_SMOOTH = ("add", "sub", "neg", "mul", "times", "powi")
-
-
-def is_innermost_array_loop(op: Op) -> bool:
-    is_marked = isinstance(op, For) and bool(op.attrs.keys() & {"array", "lanes"})
-    return is_marked and not any(isinstance(inner, Loop) for inner in walk(op.blocks[0].ops))
+from enzpy.ir.nodes import For, Function, const
+from enzpy.ir.traverse import blocks_in, defined_in, substitute_in
+from enzpy.optimize.algebra.terms import is_innermost_array_loop, only_summed
 
 
 def use_reciprocals(function: Function) -> None:
@@ -28,25 +20,8 @@ def use_reciprocals(function: Function) -> None:
             block.ops.append(op)
 
 
-def _only_summed(loop: For) -> set[Value]:
-    users: dict[Value, list[Op]] = defaultdict(list)
-    for op in walk([loop]):
-        for value in operands(op):
-            users[value].append(op)
-    found: set[Value] = set()
-
-    def sums(user: Op) -> bool:
-        if user.code in ("plus", "accumulate"):
-            return not user.attrs.get("ordered")
-        return user.code in _SMOOTH and user.result in found
-
-    for op in reversed(loop.body.ops):
-        found.update(result for result in op.results if all(map(sums, users[result])))
-    return found
-
-
 def _rewrite(loop: For, ahead: Builder) -> None:
-    varying, summed = defined_in([loop]), _only_summed(loop)
+    varying, summed = defined_in([loop]), only_summed(loop)
     ops, loop.body.ops = loop.body.ops, []
     b, products = Builder(loop.body), {}
     for op in ops:

@@ -1,0 +1,1 @@
+"""Rearranges sums and products whose order is free: derivatives, and NumPy's reductions."""
