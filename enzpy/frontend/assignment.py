@@ -8,7 +8,7 @@ from enzpy.frontend.expressions import BINARY, operate, subscript
 from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable, lowers
 from enzpy.frontend.mixed import in_each_case
 from enzpy.frontend.names import bind
-from enzpy.library import gathering, indexing, messages, operators, sequences
+from enzpy.library import indexing, messages, operators, sequences
 from enzpy.library.convert import present
 from enzpy.library.merge import UNBOUND
 from enzpy.library.values import EVERYTHING, Array, Refusal, Scalar, Static, Symbol, Tuple
@@ -89,7 +89,7 @@ def _augmented(c: Lowering, node: cst.AugAssign) -> None:
         old = c.attempt(lambda: indexing.get_item(c, container, index), REFUSED, since=spoiled)
         new = updated(old)
         is_view = isinstance(container, Array) and isinstance(old, Array)
-        if not is_view or gathering.is_advanced(indexing.parts_of(index)):
+        if not is_view or indexing.copies(indexing.parts_of(index)):
             indexing.set_item(c, container, index, new)
     else:
         assign(c, target, c.attempt(lambda: updated(c.lower(target)), REFUSED))

@@ -30,6 +30,12 @@ def parts_of(subscript: Symbol) -> list[Symbol]:
     return list(subscript.items) if isinstance(subscript, Tuple) and is_tuple else [subscript]
 
 
+def copies(parts: list[Symbol]) -> bool:
+    """A 0-d array picks what an integer does, but as a copy."""
+    is_array = (isinstance(x, Array) or (isinstance(x, Scalar) and x.is_boxed) for x in parts)
+    return any(is_array) or gathering.is_advanced(parts)
+
+
 def get_item(c: Context, container: Symbol, subscript: Symbol) -> Symbol:
     container, parts = present(c, container), parts_of(subscript)
     if isinstance(container, Scalar) and not container.weak:
@@ -38,7 +44,9 @@ def get_item(c: Context, container: Symbol, subscript: Symbol) -> Symbol:
         if gathering.is_advanced(parts):
             return gathering.gather(c, container, parts)
         found = slicing.locate(c, container, parts)
-        return found if isinstance(found, Array) else views.read(c, container, found)
+        if not isinstance(found, Array):
+            return views.read(c, container, found)
+        return views.copied_alike(c, found) if copies(parts) else found
     if isinstance(container, flat.Flat):
         return flat.get_item(c, container, subscript)
     if isinstance(container, Tuple):

@@ -96,22 +96,30 @@ class Reduction:
             lengths.product(self.c, [self.array.shape[axis] for axis in self.axes]), False
         )
 
-    def extremum(self, name: str) -> Partial:
+    def extremum(self, name: str, initial: Value | None = None) -> Partial:
         """Elements that tie for it share its derivative evenly."""
         c, type_ = self.c, self.array.element
         best = self.over(name, type_)
+        if initial is not None:
+            best = self.combine(partial(c, arithmetic_code(name, type_), initial), best)
         if not type_.is_float:
             return best
 
-        def if_tied(index: list[Value], counting: bool) -> Value:
-            x = self.element(index, type_)
-            tied = c("or", c("eq", x, self.result_at(best, index)), c("ne", x, x))
+        def if_tied(x: Value, extreme: Value, counting: bool) -> Value:
+            tied = c("or", c("eq", x, extreme), c("ne", x, x))
             return c("select", tied, const(1, type_) if counting else x, 0)
 
-        ties, total = (self.over("add", type_, partial(if_tied, counting=n)) for n in (True, False))
-        return self.combine(
-            lambda x, n, carrier: c("graft", x, c("div", carrier, n)), best, ties, total
-        )
+        def term(counting: bool, index: list[Value]) -> Value:
+            return if_tied(self.element(index, type_), self.result_at(best, index), counting)
+
+        def shared(extreme: Value, ties: Value, total: Value) -> Value:
+            if initial is not None:
+                ties = c("add", ties, if_tied(initial, extreme, True))
+                total = c("add", total, if_tied(initial, extreme, False))
+            return c("graft", extreme, c("div", total, ties))
+
+        sums = (self.over("add", type_, partial(term, counting)) for counting in (True, False))
+        return self.combine(shared, best, *sums)
 
     def mean(self, type_: ScalarType) -> Partial:
         return self.quotient(self.over("add", type_), self.count())
@@ -183,8 +191,7 @@ def _register_extremum(name: str, ufunc: np.ufunc) -> None:
                 raise Raises(ValueError, f"`where` needs `initial` for {ufunc.__name__}")
             r.require_elements(ufunc.__name__)
             return r.finish(r.extremum(name), keepdims, out)
-        first = Scalar(stored_as(c, initial, r.array.element), weak=False)
-        return r.finish(call(c, ufunc, first, r.extremum(name)), keepdims, out)
+        return r.finish(r.extremum(name, stored_as(c, initial, r.array.element)), keepdims, out)
 
 
 def _register_test(function: Callable[..., object], name: str) -> None:

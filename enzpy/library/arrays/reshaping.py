@@ -1,6 +1,7 @@
 """The same elements under another shape or order of axes."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from enzpy.library.values import (
 )
 
 _C = Static("C")
+_ONE_UNKNOWN = "can only specify one unknown dimension"
 _MISFIT = "cannot reshape the array into this shape"
 
 
@@ -39,18 +41,28 @@ def _without_common(old: Shape, new: list[Value]) -> tuple[list[Value], list[Val
     return left, unmatched
 
 
-def _pinned_if_negative(c: Context, length: Value) -> Value:
-    """A -1 may come as an argument. Other lengths stay run-time values."""
-    guess = c.guess(length)
-    return (c.constant(length) or length) if guess and guess.value < 0 else length
+def _with_inputs_resolved(c: Context, array: Array, given: list[Value]) -> list[Value]:
+    """A shape that is passed in may hold a -1. Other lengths keep their identity."""
+    passed = [n for n in given if n.op is None and not isinstance(n, Const) and given.count(n) == 1]
+    if not passed:
+        return given
+    unknown = [c("lt", n, 0) for n in passed]
+    for first, second in combinations(unknown, 2):
+        c.raise_unless(c("not", c("and", first, second)), ValueError, _ONE_UNKNOWN)
+    rest: Value = ONE
+    for n in given:
+        rest = c("mul", rest, c("select", c("lt", n, 0), 1, n))
+    for is_unknown in unknown:
+        c.raise_unless(c("or", c("not", is_unknown), c("gt", rest, 0)), ValueError, _MISFIT)
+    missing = c("floordiv", views.size(c, array), c("max", rest, 1))
+    return [c("select", c("lt", n, 0), missing, n) if n in passed else n for n in given]
 
 
 def _resolved(c: Context, array: Array, given: list[Value]) -> Shape:
     """The shape, with its negative length worked out."""
-    given = [_pinned_if_negative(c, length) for length in given]
     fixed = [n for n in given if not (isinstance(n, Const) and n.value < 0)]
     if len(fixed) + 1 < len(given):
-        raise Raises(ValueError, "can only specify one unknown dimension")
+        raise Raises(ValueError, _ONE_UNKNOWN)
     if len(fixed) < len(given):
         for length in fixed:
             c.raise_unless(c("gt", length, 0), ValueError, _MISFIT)
@@ -58,6 +70,7 @@ def _resolved(c: Context, array: Array, given: list[Value]) -> Shape:
         missing = c("floordiv", old, c("max", new, 1))
         _require_size(c, old, [missing, new])
         return tuple(n if n in fixed else missing for n in given)
+    given = _with_inputs_resolved(c, array, given)
     for length in given:
         c.refuse_unless(c("ge", length, 0), "a computed length of -1 is not supported", "Write -1.")
     _require_size(c, views.size(c, array), given)

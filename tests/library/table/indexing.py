@@ -18,7 +18,7 @@ v[[]], M[[], 1], M[:, []], v[counts[:0]], v[[[0], [n]]], v[range(1, 4)], M[(0, 1
 M[B], v[b], M[B[:, 0]], M[:, B[0]], T[:, B], T[..., B[0]], v[v > 0], v[[True, False, True, False, False]]
 M[B[:, 0], B[1]], M[B[:, 0], [0, 3]], T[1, B], T[[0, 1], B[:, 0]], M[B[:, 0], None], M[M > 9], empty[empty > 0]
 T[T[..., 0] > 0], T[T[..., 0] > 0, 1:], T[:, B[:, 0], 0], M[B & ~B, None], M[:, B[0] & False]
-x = M[i]; x[0] = s; x, M
+x = M[i]; x[0] = s; y = M[np.array(1)]; y += t; e = M[np.where(s > 0, 0, 1)]; e *= s; M[np.array(2)] += s; x, y, e, M
 v[counts + 3]
 v[counts - 6]
 v[w]

@@ -24,7 +24,8 @@ M.reshape(4, 3), M.reshape((2, -1, 2)), np.reshape(T, -1), T.reshape([n, -1]), v
 M.T.reshape(2, 6), T[:, 1:].reshape(-1, 4), T[..., ::2].reshape(3, -1), M.reshape(N.T.shape), np.reshape([s, t], (2, 1)), np.reshape(s, 1)
 M.reshape(2, 6, order="F"), np.reshape(T, (4, -1), "F"), M.ravel("F"), T.flatten("F"), np.ravel(T.T), M.flatten(), np.ravel(s), v.ravel("K")
 empty.reshape(0, 3), empty.reshape(-1, 3), M[:0].reshape(-1), M[:0].T.ravel(), M.reshape(n, n, -1), M.reshape(3, 4), M.reshape(np.array([6, 2]))
-M.reshape(n - 3), M.reshape(n, n - 3), M.reshape(n + 1, -2)
+M.reshape(n, 6), M.reshape(n, n, 3), M.reshape(n + 1, -2)
+M.reshape(n, n - 3)  # refused
 M.reshape(5, -1)
 M.reshape(5, 2)
 M.reshape(-1, -1)
@@ -32,6 +33,7 @@ empty.reshape(0, -1)
 M.reshape(2**62, 2**62, 3)
 M.ravel("K")  # refused
 x = r.reshape(2, 2); x[0, 1] = s; y = M.reshape(len(M), 2, 2); y[1] *= t; r[0] = t; x, r, M
+x = M.T.copy().T.reshape(3, -1); y = x.ravel(); y[0] = s; x  # refused
 x = M.flatten(); x[0] = s; M[1] = t; x, M
 x = M.T.reshape(2, 2, len(M)); x[1] = s; M
 x = (M * 2).T; y = x.ravel("F"); y[0] = s; x
