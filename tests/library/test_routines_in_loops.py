@@ -33,6 +33,21 @@ PROGRAMS = {
                 b.flat[k] += x
             return b
     """,
+    "sorting what is overwritten": """
+        def f(a, n):
+            b = a.copy()
+            for k in range(n):
+                b[k].sort()
+                b[k - 1] = np.sin(3 * b[k]) + np.median(b[:, k:]) * b[k - 1]
+            return b
+    """,
+    "filtering what is overwritten": """
+        def f(a, n):
+            x = a[0] / 4
+            for k in range(n):
+                x[:] = np.interp(np.convolve(x, a[1, : k + 1], "same"), np.sort(a[2]), x) + x
+            return np.diff(x, n)
+    """,
     "functions of the module": """
         def horner(row, x=0.5):
             total = 0

@@ -78,6 +78,15 @@ def bincount(x: Any, weights: Any, minlength: int) -> Any:
     return totals
 
 
+def digitize(x: Any, bins: Any, right: bool) -> Any:
+    side: Any = "left" if right else "right"
+    if not np.any(bins[1:] < bins[:-1]):
+        return np.searchsorted(bins, x, side)
+    if np.any(bins[1:] > bins[:-1]):
+        raise ValueError("bins must be monotonically increasing or decreasing")
+    return len(bins) - np.searchsorted(bins[::-1], x, side)
+
+
 def extent(a: Any) -> tuple[Any, Any]:
     return (a.min(), a.max()) if len(a) else (a.dtype.type(0), a.dtype.type(1))
 

@@ -13,7 +13,7 @@ from enzpy.library.arrays.elementwise import elementwise
 from enzpy.library.convert import truth
 from enzpy.library.registry import FUNCTIONS, call, implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import NONE, Array, Context, Scalar, Symbol
+from enzpy.library.values import NONE, Array, Context, Optional, Refusal, Scalar, Symbol, is_none
 
 
 @implements(np.allclose)
@@ -39,6 +39,8 @@ def _all_equal(c: Context, fits: Value, a: Array, b: Array, equal_nan: Value) ->
 
 @implements(np.array_equal)
 def _array_equal(c: Context, a1: Symbol, a2: Symbol, equal_nan: Symbol = FALSE_) -> Symbol:
+    if any(is_none(each) or isinstance(each, Optional) for each in (a1, a2)):
+        raise Refusal("comparing an array with None is not supported", "Write `is None`.")
     a, b = to_array(c, a1), to_array(c, a2)
     if a.rank != b.rank:
         return FALSE_

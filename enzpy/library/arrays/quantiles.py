@@ -7,11 +7,11 @@ import numpy as np
 
 from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import FLOAT, ScalarType
-from enzpy.library import lengths, sharing, views
-from enzpy.library.algorithms import ranking, statistics
+from enzpy.library import lengths, ranking, sharing, views
+from enzpy.library.algorithms import statistics
 from enzpy.library.arrays.arguments import FALSE_, as_axes, deliver, flag, one_of, require_all
 from enzpy.library.arrays.sorting import sorted_along
-from enzpy.library.convert import as_float, as_index, as_scalar, present
+from enzpy.library.convert import as_float, as_scalar, present
 from enzpy.library.registry import call, implements
 from enzpy.library.storing import is_array_like, to_array
 from enzpy.library.values import (
@@ -57,7 +57,7 @@ class _Samples:
     ) -> Value:
         c, numbers = self.c, self.count
         if line.element.is_float:
-            numbers = as_index(c, c.inline(ranking.bisect, line, literal(np.nan), FALSE_))
+            numbers = ranking.bisect(c, line, const(np.nan, line.element), after_ties=False)
         is_whole = c("ge", numbers, 0 if self.skips_nan else self.count)
         choice = c.branch(c("and", c("gt", numbers, 0), is_whole))
         with c.inside(choice.blocks[0]):
@@ -81,7 +81,7 @@ class _Samples:
             axes = (
                 first + self.kept.index(a) if a in self.kept else None for a in range(self.rank)
             )
-            result = views.permuted(c, result, [*range(first), *axes])
+            return views.permuted(c, result, [*range(first), *axes])
         return views.scalar_if_0d(c, result)
 
 

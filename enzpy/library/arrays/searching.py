@@ -6,13 +6,13 @@ import numpy as np
 
 from enzpy.ir.nodes import ZERO, Value
 from enzpy.ir.types import INT
-from enzpy.library import lengths, views
-from enzpy.library.algorithms import ranking
+from enzpy.library import gathering, lengths, ranking, views
+from enzpy.library.algorithms import statistics
 from enzpy.library.arrays.arguments import FALSE_, as_vector, flag, one_of, require_all
 from enzpy.library.arrays.elementwise import elementwise
+from enzpy.library.arrays.products import common_type
 from enzpy.library.arrays.reductions import Reduction
-from enzpy.library.convert import as_scalar, truth
-from enzpy.library.indexing import get_item
+from enzpy.library.convert import truth
 from enzpy.library.registry import call, implements
 from enzpy.library.storing import to_array
 from enzpy.library.values import (
@@ -69,13 +69,13 @@ def _count_nonzero(
     return r.finish(count, keepdims)
 
 
-def _in_given_order(c: Context, array: Array, sorter: Array) -> Symbol:
+def _in_given_order(c: Context, array: Array, sorter: Array) -> Array:
     if not sorter.element.is_integer or sorter.rank != 1:
         raise Raises(TypeError, "sorter must be a 1-D array of integers")
     lengths.require_equal(c, sorter.shape[0], array.shape[0], "sorter.size must equal a.size")
     for test, bound in ((np.greater_equal, ZERO), (np.less, array.shape[0])):
         require_all(c, call(c, test, sorter, bound), "Sorter index out of range.")
-    return get_item(c, array, sorter)
+    return gathering.gather(c, array, [sorter])
 
 
 @implements(np.searchsorted, method="searchsorted")
@@ -83,16 +83,16 @@ def _searchsorted(
     c: Context, a: Symbol, v: Symbol, side: Symbol = _LEFT, sorter: Symbol = NONE
 ) -> Symbol:
     array = as_vector(c, a, "a")
-    after_ties = literal(one_of(c, side, "side", ("left", "right")) == "right")
+    after_ties = one_of(c, side, "side", ("left", "right")) == "right"
     ascending = array if is_none(sorter) else _in_given_order(c, array, to_array(c, sorter))
-
-    def place(x: Symbol) -> Value:
-        return as_scalar(c, c.inline(ranking.bisect, ascending, x, after_ties)).value
-
-    return elementwise(c, place, to_array(c, v))
+    values = to_array(c, v)
+    type_ = common_type(array, values)
+    return elementwise(
+        c, lambda x: ranking.bisect(c, ascending, c.cast(x.value, type_), after_ties), values
+    )
 
 
 @implements(np.digitize)
 def _digitize(c: Context, x: Symbol, bins: Symbol, right: Symbol = FALSE_) -> Symbol:
     edges = as_vector(c, bins, "bins")
-    return c.inline(ranking.digitize, to_array(c, x), edges, literal(flag(c, right, "right")))
+    return c.inline(statistics.digitize, to_array(c, x), edges, literal(flag(c, right, "right")))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial import chebyshev, hermite, hermite_e, laguerre, legendre, polynomial
 
 from enzpy.ir.nodes import ZERO
-from enzpy.ir.types import FLOAT
+from enzpy.ir.types import BOOL, FLOAT, INT
 from enzpy.library import lengths, views
 from enzpy.library.algorithms import polynomials
 from enzpy.library.arrays.arguments import FALSE_, ONE_, TRUE_, ZERO_, as_axis, as_vector, flag
@@ -42,6 +42,7 @@ def _value(
     x, series = present(context, x), _inexact(context, c)
     context.raise_unless(context("gt", series.shape[0], 0), IndexError, "there are no coefficients")
     points = to_array(context, x)
+    points = views.copied(context, points, INT) if points.element == BOOL else points
     if flag(context, tensor, "tensor"):
         series = views.permuted(context, series, [*range(series.rank), *[None] * points.rank])
     is_weak = not isinstance(x, Array) and not points.rank and as_scalar(context, x).weak

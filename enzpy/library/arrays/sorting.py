@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from enzpy.ir.nodes import ZERO, Value
-from enzpy.library import lengths, storing, views
-from enzpy.library.algorithms import ranking
+from enzpy.library import lengths, ranking, storing, views
 from enzpy.library.arrays.arguments import MINUS_ONE_, along_axis, as_axis
 from enzpy.library.convert import present
-from enzpy.library.registry import call, composite, implements
+from enzpy.library.registry import call, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.storing import to_array
 from enzpy.library.values import (
@@ -26,8 +25,6 @@ from enzpy.library.values import (
 
 _INTROSELECT = Static("introselect")
 
-implements(ranking.reorder)(composite(ranking.reorder))
-
 
 def sorting_order(c: Context, axis: int, *keys: Array) -> Array:
     """The indices along `axis` that sort arrays of one shape. The last key matters most."""
@@ -35,14 +32,15 @@ def sorting_order(c: Context, axis: int, *keys: Array) -> Array:
     order = views.tabulate(c, shape, lambda index: index[axis])
     with c.nest(shape, [other for other in range(len(shape)) if other != axis]) as index:
         for key in keys:
-            c.inline(ranking.reorder, *(views.line(c, x, index, axis) for x in (key, order)))
+            ranking.reorder(c, *(views.line(c, x, index, axis) for x in (key, order)))
     return order
 
 
 def order_of_columns(c: Context, keys: Array) -> Array:
     """As `sorting_order`, for any number of keys. They are the rows of a matrix."""
     order = views.tabulate(c, keys.shape[1:], lambda index: index[0])
-    c.inline(ranking.reorder_by_rows, keys, order)
+    with c.nest(keys.shape, [0], mark="serial") as index:
+        ranking.reorder(c, views.line(c, keys, index, 1), order)
     return order
 
 

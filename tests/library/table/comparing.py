@@ -4,6 +4,7 @@ np.allclose(holes, holes), np.allclose(holes, holes, equal_nan=True), np.allclos
 np.allclose(v, u)
 np.array_equal(v, v), np.array_equal(v, u), np.array_equal(M, r), np.array_equal([1, 0], j[:2])
 np.array_equal(holes, holes), np.array_equal(holes, holes, True), np.array_equal(s, s)
+np.array_equal(v, None)  # refused
 np.array_equiv(row, row[0]), np.array_equiv(v, u), np.array_equiv(M, r), np.array_equiv([s, s], s)
 np.isreal(M), np.isreal(s), np.isreal(z), np.iscomplex(v), np.iscomplex(s)
 np.isrealobj(v), np.iscomplexobj(s), np.iscomplexobj([s, t])
