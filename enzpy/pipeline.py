@@ -33,6 +33,7 @@ from enzpy.optimize.gather import gather_stencils
 from enzpy.optimize.induction import replace_inductions
 from enzpy.optimize.invariants import hoist_invariants
 from enzpy.optimize.lanes import vectorise_across_rows
+from enzpy.optimize.long_sums import widen_long_sums
 from enzpy.optimize.products import call_blas
 from enzpy.optimize.registers import promote_accumulators
 from enzpy.optimize.simd import mark_simd
@@ -98,6 +99,8 @@ AFTER: list[Pass] = [
     factor_sums,
     gather_stencils,
     skip_zero_adjoints,
+    *_TIDY,
+    widen_long_sums,
     *_TIDY,
     sum_optimistically,
     split_serial_parts,

@@ -290,7 +290,9 @@ class FunctionWriter:
             bounds = [self.value(op.start), self.value(op.stop)][op.start is ZERO :]
         counter, indices = self.value(op.counter), tree.call("range", *bounds)
         if op.attrs.get("simd"):
-            indices = self.module.runtime("simd", indices)
+            indices = self.module.runtime("lanes" if "lanes" in op.attrs else "simd", indices)
+        elif "rare" in op.attrs:
+            indices = self.module.runtime("rarely", indices)
         return [
             cst.For(counter.node, indices.node, tree.suite(self.statements(op.body, op.carried)))
         ]

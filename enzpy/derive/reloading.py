@@ -130,6 +130,10 @@ class Reloading:
             and not any(self.dependence.may_run_after(write, op, fixed) for write in writes)
         ]
         snapshots: list[Snapshot] = []
+
+        def depth(load: Op) -> int:
+            return len(self.nesting.loops(load)) - fixed
+
         for load in sorted(loads, key=lambda load: not self._is_dense(load, nest)):
             box = [
                 self._extent(self.dependence.ranges.linear(i), nest) for i in opcodes.indices(load)
@@ -145,10 +149,23 @@ class Reloading:
                     snapshots.append(
                         Snapshot(nest, buffer, [extent for extent in box if extent], [load])
                     )
+                elif depth(load) > len(box) and self._is_affine(load, nest):
+                    whole = [_Extent({}, {_WHOLE: 1}, True) for _ in box]
+                    snapshots.append(Snapshot(nest, buffer, whole, [load]))
         return snapshots
 
     def _varying(self, form: Linear, nest: For) -> list[Value]:
         return [unknown for unknown in unknowns(form) if nest in self.nesting.loops_of(unknown)]
+
+    def _is_affine(self, load: Op, nest: For) -> bool:
+        """Whether an array operation makes `load` from counters alone, as a convolution does."""
+        pending = [index for index in opcodes.indices(load) if nest in self.nesting.loops_of(index)]
+        for value in pending:
+            if value.op is not None and value.made_by("add", "sub", "mul", "spread"):
+                pending += [arg for arg in value.op.args if nest in self.nesting.loops_of(arg)]
+            elif not _is_counter(value):
+                return False
+        return bool(self.nesting.loops(load)[-1].attrs.keys() & {"array", "serial"})
 
     def _is_dense(self, load: Op, nest: For) -> bool:
         """Whether the nest visits most of the load's box, so that copying it wastes little."""

@@ -47,6 +47,7 @@ def _wrap(loop: For, spreads: list[Op], b: Builder) -> None:
         is_broadcast = b("or", is_broadcast, b("eq", length, 1))
     is_broadcast.name = "is_broadcast"
     outer = b.for_loop(ZERO, b("select", is_broadcast, loop.stop, 1), loop.descending, "first")
+    outer.attrs = {**loop.attrs, **outer.attrs}
     b.block, at_first = outer.body, {loop.counter: outer.counter}
     loop.args[:2] = outer.counter, b("select", is_broadcast, b("add", outer.counter, 1), loop.stop)
     inner, plain = Builder(position=loop.position), {}

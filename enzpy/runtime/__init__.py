@@ -8,7 +8,7 @@ from enzpy.runtime.blas import add_product, add_times, matrix
 from enzpy.runtime.host import in_python
 from enzpy.runtime.indices import broadcast, broadcasts, spread, within, wrap
 from enzpy.runtime.kernel import kernel
-from enzpy.runtime.loops import simd
+from enzpy.runtime.loops import lanes, rarely, simd
 from enzpy.runtime.memory import (
     empty,
     heap_empty,

@@ -13,6 +13,18 @@ def simd(indices: range) -> range:
     return indices
 
 
+@primitive(first_type, lambda _, __, ___, args: args[0])
+def lanes(indices: range) -> range:
+    """As `simd`, for a loop that is known to be short."""
+    return indices
+
+
+@primitive(first_type, lambda _, __, ___, args: args[0])
+def rarely(indices: range) -> range:
+    """An innermost loop that is not worth the time that it takes to vectorise."""
+    return indices
+
+
 class LoopHints:
     """Attaches metadata to one function, whose blocks are lowered in the order of their labels."""
 
@@ -27,7 +39,7 @@ class LoopHints:
         self._last_edge = {header: label for label, header in sorted(self._back_edges.items())}
         self._hints: dict[int, Any] = {}
         self._group: Any = None
-        self._has_long_chain = False
+        self._is_paired = self._is_rare = False
 
     def _node(self, *operands: Any) -> Any:
         """A node that equals no other. A loop's must also name itself first."""
@@ -39,12 +51,15 @@ class LoopHints:
     def in_simd(self) -> bool:
         return self._group is not None
 
-    def enter_simd(self) -> None:
-        self._group, self._has_long_chain = self._node(), False
+    def enter(self, marker: Any) -> None:
+        """Note a call, which may be of one of the functions above."""
+        if marker in (simd, lanes, rarely):
+            self._group = None if marker is rarely else self._node()
+            self._is_paired, self._is_rare = marker is lanes, marker is rarely
 
     def mark_long_chain(self) -> None:
         """The loop has a long polynomial, so it gains from running two vectors side by side."""
-        self._has_long_chain = True
+        self._is_paired = True
 
     def mark_access(self, instruction: Any) -> None:
         if self._group is not None:
@@ -59,12 +74,17 @@ class LoopHints:
             hints: list[list[Any]] = [["llvm.loop.unroll.runtime.disable"]]
             if self.in_simd:
                 hints.append(["llvm.loop.parallel_accesses", self._group])
-            if self.in_simd and self._has_long_chain:
+            if self.in_simd and self._is_paired:
                 hints.append(["llvm.loop.interleave.count", ir.IntType(32)(2)])
+            if self._is_rare:
+                hints.append(["llvm.loop.vectorize.enable", ir.IntType(1)(0)])
+            if self._is_rare or any(header < other <= label for other in self._last_edge):
+                # Each test that does not change would double the loop and all that it holds.
+                hints.append(["llvm.loop.unswitch.nontrivial.disable"])
             self._hints[header] = self._node(*map(self._module.add_metadata, hints))
         terminator.set_metadata("llvm.loop", self._hints[header])
         if label == self._last_edge[header]:
-            self._group = None
+            self._group, self._is_rare = None, False
 
 
 class _DistinctNode(ir.MDValue):

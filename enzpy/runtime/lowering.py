@@ -6,7 +6,7 @@ from typing import Any
 from numba.core import cgutils, ir, lowering, types
 
 from enzpy.runtime import memory, vecmath
-from enzpy.runtime.loops import LoopHints, simd
+from enzpy.runtime.loops import LoopHints
 from enzpy.runtime.memory import BYTES, I64
 from enzpy.runtime.primitive import call_c, primitive_of
 from enzpy.runtime.scalar import lower_power
@@ -135,8 +135,7 @@ class KernelLowering(lowering.Lower):
             if lowered is not None:
                 return lowered
         if expr.op == "call" and (callee := primitive_of(self.typeof(expr.func.name))):
-            if callee is simd:
-                self.hints.enter_simd()
+            self.hints.enter(callee)
             args = [self.loadvar(arg.name) for arg in expr.args]
             if expr.vararg:  # Python passes more than 30 arguments as a tuple
                 args += cgutils.unpack_tuple(self.builder, self.loadvar(expr.vararg.name))

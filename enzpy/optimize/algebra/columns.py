@@ -80,14 +80,14 @@ def _factor_sums(nest: Variation, ahead: Builder, after: Builder) -> None:
     finishing: dict[Columns, list[tuple[Op, list[Value], Value, tuple[Loop, ...]]]] = defaultdict(
         list
     )
-    for (moving, loops, axes), updates in groups.items():
+    for (moving, around, axes), updates in groups.items():
         if len(updates) > 1 or any(
             axes != columns or not all(isinstance(x, Const) for x in fixed)
             for _, columns, fixed in updates
         ):
             type_ = BufferType(moving[0].scalar_type, len(axes))
             sums = ahead.alloc(type_, [loop.stop for loop in axes], True, "column_sums")
-            b = Builder(loops[-1].body if loops else nest.loop.body, updates[0][0].position)
+            b = Builder(around[-1].body if around else nest.loop.body, updates[0][0].position)
             b.effect("accumulate", sums, *(loop.counter for loop in axes), multiplied(b, moving))
             for op, columns, fixed in updates:
                 nest.nesting.block_of[op].ops.remove(op)

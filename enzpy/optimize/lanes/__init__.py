@@ -36,9 +36,8 @@ def vectorise_across_rows(function: Function) -> None:
 
 def _write_choice(b: Builder, plan: Survey) -> Op:
     loop: For = plan.loop
-    is_short: Value = FALSE
-    for length in plan.row_lengths:
-        is_short = b("or", is_short, b("lt", length, b("min", loop.stop, plan.longest_short_row)))
+    longest = b("min", loop.stop, plan.longest_short_row)
+    is_short = b.all([b("lt", length, longest) for length in plan.row_lengths])
     choice = b.branch(b("and", is_short, b("ge", loop.stop, _FEWEST_ROWS)))
     choice.condition.name = "has_short_rows"
     short, long = choice.blocks

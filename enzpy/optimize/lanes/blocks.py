@@ -23,7 +23,11 @@ def write_blocks(b: Builder, plan: Survey, lanes_innermost: bool) -> list[Value]
         writer.first = b("mul", blocks.counter, lanes, exact=True)
         writer.width = b("min", b("sub", loop.stop, writer.first), lanes)
         writer.first.name, writer.width.name = "first", "width"
-        packs = plan_packs(plan) if lanes_innermost else []
+        packs = [
+            pack
+            for pack in plan_packs(plan)
+            if lanes_innermost or not any(map(plan.nesting.loops, pack.accesses))
+        ]
         packers = [Packer(b, plan, pack, writer.first, writer.width) for pack in packs]
         writer.packed = {op: packer for packer in packers for op in packer.pack.accesses}
         writer.block(b, loop.body.ops, list(zip(sums, loop.body.yields, strict=True)))

@@ -91,7 +91,7 @@ class Packer:
             self._copy(b, inward=False)
 
     def _copy(self, b: Builder, inward: bool) -> None:
-        with b.nest([*(loop.stop for loop in self.loops), self.width], mark="serial") as place:
+        with b.nest([*(loop.stop for loop in self.loops), self.width], mark="lanes") as place:
             known = dict(zip((loop.counter for loop in self.loops), place, strict=False))
             known[self.plan.loop.counter] = b("add", place[-1], self.first)
             index = [self.plan.recomputed(b, i, known) for i in opcodes.indices(self.pack.first)]
