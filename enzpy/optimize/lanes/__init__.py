@@ -7,7 +7,7 @@ loop stays as well, for long rows.
 
 from enzpy.analysis.dependence import Dependence
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import FALSE, Block, For, Function, Op, Value
+from enzpy.ir.nodes import Block, For, Function, Op
 from enzpy.ir.traverse import clone
 from enzpy.optimize.lanes.blocks import write_blocks
 from enzpy.optimize.lanes.survey import Survey, survey
