@@ -1,7 +1,8 @@
 """enzpy against plain Python on random programs.
 
 By default the same programs run every time. For a long run, set ENZPY_TEST_PROGRAMS to a count and
-ENZPY_TEST_SEED to any integer. One program in fifteen is also compiled.
+ENZPY_TEST_SEED to any integer. One program in fifteen is also compiled. Whole-array programs cost
+more, so there are a quarter as many, and each is put through only some of the variants.
 """
 
 import os
@@ -15,15 +16,27 @@ import enzpy
 from tests.random_programs import checks
 from tests.random_programs.dual import SHIMS, Discard, Dual
 from tests.random_programs.generate import generate
-from tests.random_programs.oracle import consult, run_plain
+from tests.random_programs.oracle import run_plain
 from tests.random_programs.reduce import reduce
+from tests.random_programs.whole_arrays import traced
+from tests.random_programs.whole_arrays.generate import generate as generate_whole_arrays
+from tests.random_programs.whole_arrays.tape import TAPE, pull_back
 
 COUNT = int(os.environ.get("ENZPY_TEST_PROGRAMS", 150))
 SEED = int(os.environ.get("ENZPY_TEST_SEED", 0))
 SHARDS = 5  # separate tests, which can run side by side
 
 
-def compare_with_python(count, stream, jit):
+def some_variants(program, jit):
+    variants = checks.variants(program, jit)
+    if not program.whole_arrays:
+        return variants
+    if jit:
+        return [variants[-1 - program.seed % 3]]
+    return variants[program.seed % 3 :: 3]
+
+
+def compare_with_python(count, stream, jit, family=generate):
     # Hypothesis draws a program's seed and not each of its thousands of choices, which would
     # outgrow its buffer. So it has nothing to shrink, and `--show` does that instead. Bytes,
     # because its integers mix in constants from whatever modules happen to be imported.
@@ -38,13 +51,14 @@ def compare_with_python(count, stream, jit):
     @hypothesis.given(st.binary(min_size=4, max_size=4).map(int.from_bytes))
     def run(number):
         # Hypothesis always starts at 0, which must not be the same program in every stream.
-        program = generate(number + 2**32 * (2 * (SEED * SHARDS + stream) + jit))
+        program = family(number + 2**32 * (2 * (SEED * SHARDS + stream) + jit))
         try:
-            failure = checks.first_failure(program, checks.variants(program, jit))
+            failure = checks.first_failure(program, some_variants(program, jit))
         except Discard:
             hypothesis.reject()
         if failure:
             command = f"python -m tests.random_programs --show={program.seed}{' --jit' * jit}"
+            command += " --arrays" * program.whole_arrays
             raise AssertionError(f"{checks.report(program, failure)}\n\nTo reduce it: {command}")
 
     run()
@@ -60,12 +74,34 @@ def test_compiled_derivatives_agree_with_python(shard):
     compare_with_python(COUNT // SHARDS // 15, shard, jit=True)
 
 
-def kept(seeds):
-    for program in map(generate, seeds):
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_uncompiled_array_derivatives_agree_with_numpy(shard):
+    compare_with_python(COUNT // 4 // SHARDS, shard, jit=False, family=generate_whole_arrays)
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_compiled_array_derivatives_agree_with_numpy(shard):
+    compare_with_python(COUNT // 4 // SHARDS // 15, shard, jit=True, family=generate_whole_arrays)
+
+
+def kept(seeds, family=generate):
+    for program in map(family, seeds):
         try:
-            yield program, consult(program)
+            yield program, checks.consult(program)
         except Discard:
             continue
+
+
+def finite_differences(program, reference, random, step):
+    """A random direction, and the slope of every output along it."""
+    direction = {block: random.uniform(-1, 1, n) for block, n in reference.sizes.items()}
+    ends = []
+    for distance in (step, -step):
+        memory = program.fresh_memory()
+        for block, change in direction.items():
+            memory[block] += distance * change
+        ends.append(run_plain(program, memory).outputs(direction))
+    return np.concatenate(list(direction.values())), (ends[0] - ends[1]) / (2 * step)
 
 
 def test_few_programs_are_discarded_and_some_raise():
@@ -74,22 +110,65 @@ def test_few_programs_are_discarded_and_some_raise():
     assert IndexError in errors
 
 
+def test_few_array_programs_are_discarded_and_their_sizes_vary():
+    found = [(p, ref.plain.error) for p, ref in kept(range(150), generate_whole_arrays)]
+    assert ValueError in [error for _, error in found]
+    shapes = [
+        next(a for a in program.arguments if a.name == "mat").of(program.memory).shape
+        for program, error in found
+        if not error
+    ]
+    assert len(shapes) >= 130
+    assert sum(n < 10 for n, _ in shapes) >= 50
+    assert sum(n > 16 and d <= 4 for n, d in shapes) >= 10
+    assert sum(n > 16 and d >= 10 for n, d in shapes) >= 10
+
+
+def test_array_oracle_agrees_with_finite_differences():
+    step, compared = 1e-7, 0
+    random = np.random.default_rng(0)
+    for program, reference in kept(range(120), generate_whole_arrays):
+        if reference.plain.error or reference.margin < 10 * step:
+            continue
+        direction, slopes = finite_differences(program, reference, random, step)
+        seeds = random.uniform(-1, 1, slopes.size)
+        expected = pytest.approx(seeds @ slopes, rel=1e-5, abs=1e-7 * reference.scale)
+        assert reference.pull_back(seeds) @ direction == expected, str(program)
+        compared += 1
+    assert compared >= 90
+
+
+def test_array_oracle_follows_the_contract_at_kinks():
+    def gradient(f):
+        TAPE.clear()
+        x = traced.lift(np.array([1.5, 1.5, 0.0]))
+        TAPE.scale[x.cells] = 1.0
+        with np.errstate(all="ignore"):
+            result = f(x)
+        adjoints = np.zeros(TAPE.count)
+        adjoints[result.cells] = 1.0
+        pull_back(TAPE.steps, adjoints)
+        return adjoints[x.cells].tolist()
+
+    shim = traced.SHIMS["np"]
+    assert gradient(shim.max) == [0.5, 0.5, 0.0]
+    assert gradient(shim.prod) == [0.0, 0.0, 2.25]
+    assert gradient(lambda x: shim.clip(x, 0.0, 2.0).sum()) == [1.0, 1.0, 0.5]
+    assert gradient(lambda x: shim.sqrt(abs(x))[2]) == [0.0, 0.0, 0.0]
+    with pytest.raises(Discard):  # a sum in another order need not tie
+        gradient(lambda x: shim.maximum((0.1 * x).sum(), (0.1 * x).sum()))
+
+
 def test_oracle_agrees_with_finite_differences():
     step, compared = 1e-6, 0
     random = np.random.default_rng(0)
     for program, reference in kept(range(120)):
         if reference.plain.error or reference.margin < 10 * step:
             continue
-        direction = {block: random.uniform(-1, 1, n) for block, n in reference.sizes.items()}
-        ends = []
-        for distance in (step, -step):
-            memory = program.fresh_memory()
-            for block, change in direction.items():
-                memory[block] += distance * change
-            ends.append(run_plain(program, memory).outputs(direction))
+        direction, slopes = finite_differences(program, reference, random, step)
         np.testing.assert_allclose(
-            reference.jacobian @ np.concatenate(list(direction.values())),
-            (ends[0] - ends[1]) / (2 * step),
+            reference.jacobian @ direction,
+            slopes,
             atol=1e-7 * reference.scale,
             rtol=1e-5,
             err_msg=str(program),
@@ -108,17 +187,20 @@ def test_oracle_follows_the_contract_at_kinks():
         SHIMS["max"](x, y + 1e-12)
 
 
-def test_a_wrong_gradient_is_caught_reported_and_reduced(monkeypatch):
+@pytest.mark.parametrize("family", [generate, generate_whole_arrays], ids=["scalar", "arrays"])
+def test_a_wrong_gradient_is_caught_reported_and_reduced(monkeypatch, family):
     autodiff = enzpy.autodiff
 
     def slightly_wrong(mode, f, *annotations, **options):
         derivatives, *rest = autodiff(mode, f, *annotations, **options)
         for annotation in annotations:
             if isinstance(annotation, enzpy.Duplicated):
-                annotation.dval[-1] += 1e-5
+                annotation.dval.flat[-1] += 1e-5
         return (tuple(d if d is None else d + 1e-5 for d in derivatives), *rest)
 
-    program = next(p for p, ref in kept(range(50)) if not ref.plain.error and ref.scale < 100)
+    program = next(
+        p for p, ref in kept(range(50), family) if not ref.plain.error and ref.scale < 100
+    )
     tried = [checks.Variant(checks.reverse_with_primal, optimize=False, jit=False)]
     assert checks.first_failure(program, tried) is None
 
@@ -128,7 +210,7 @@ def test_a_wrong_gradient_is_caught_reported_and_reduced(monkeypatch):
     report = checks.report(program, failure)
     assert "reverse_with_primal" in report
     assert program.source in report
-    assert "x_memory = np.array([" in report
+    assert "_memory = np.array([" in report
     shorter, same_failure = reduce(program, failure)
     assert len(shorter.source) < len(program.source)
     assert same_failure.symptom == "wrong gradient"

@@ -3,6 +3,7 @@
 import argparse
 import faulthandler
 import os
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -11,12 +12,12 @@ from .checks import first_failure, report, variants
 from .dual import Discard
 from .generate import generate
 from .reduce import reduce
+from .whole_arrays.generate import generate as generate_whole_arrays
 
 
-def run(seeds, jit):
+def run(programs, jit):
     tally, symptoms = Counter(), Counter()
-    for seed in seeds:
-        program = generate(seed)
+    for program in programs:
         try:
             failure = first_failure(program, variants(program, jit))
         except Discard:
@@ -25,15 +26,15 @@ def run(seeds, jit):
         tally["failed" if failure else "passed"] += 1
         if failure:
             symptoms[failure.symptom] += 1
-            print(f"seed {seed}: {failure.variant}: {failure.symptom}", flush=True)
+            print(f"seed {program.seed}: {failure.variant}: {failure.symptom}", flush=True)
     for symptom, count in symptoms.most_common():
         print(f"{count:6} {symptom}")
     print(", ".join(f"{tally[kind]} {kind}" for kind in ("passed", "failed", "discarded")))
     return bool(symptoms)
 
 
-def show(seed, jit):
-    program = generate(seed)
+def show(program, jit):
+    seed = program.seed
     try:
         failure = first_failure(program, variants(program, jit))
     except Discard as reason:
@@ -49,14 +50,20 @@ def main():
     parser.add_argument("--count", type=int, default=100, help="how many seeds to run")
     parser.add_argument("--jit", action="store_true", help="also run the derivatives compiled")
     parser.add_argument("--show", type=int, metavar="SEED", help="print one program, reduced")
+    parser.add_argument("--arrays", action="store_true", help="the whole-array family")
+    parser.add_argument("--without", metavar="REGEX", help="skip programs whose source matches")
     options = parser.parse_args()
+    family = generate_whole_arrays if options.arrays else generate
     faulthandler.enable()
     # Thousands of throwaway programs would push everything else out of the real cache.
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("ENZPY_CACHE_DIR", cache)
         if options.show is not None:
-            return show(options.show, options.jit)
-        return run(range(options.start, options.start + options.count), options.jit)
+            return show(family(options.show), options.jit)
+        programs = map(family, range(options.start, options.start + options.count))
+        if options.without:
+            programs = (p for p in programs if not re.search(options.without, p.source))
+        return run(programs, options.jit)
 
 
 if __name__ == "__main__":

@@ -9,10 +9,11 @@ import numpy as np
 import enzpy
 from enzpy import settings
 
+from . import oracle
 from .choices import Choices
-from .oracle import consult
 from .program import global_data, imported, leaves_of
 from .trial import Mismatch, Trial, close, compare, require
+from .whole_arrays import oracle as array_oracle
 
 
 def _seed_option(trial):
@@ -165,6 +166,10 @@ def _attempt(program, reference, module, variant):
             detail += f"Python raises {reference.plain.error.__name__}"
         return Failure(variant, f"{type(error).__name__} in {origin}", active, detail)
     return None
+
+
+def consult(program):
+    return (array_oracle if program.whole_arrays else oracle).consult(program)
 
 
 def first_failure(program, tried):

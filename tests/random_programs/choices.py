@@ -29,6 +29,15 @@ class Choices:
         """Favours the last options, so that what a program has just computed gets used."""
         return options[int(self._random() ** 0.5 * len(options))]
 
+    def weighted(self, options):
+        """One of these (weight, option) pairs' options."""
+        point = self.real(0, sum(weight for weight, _ in options))
+        for weight, option in options[:-1]:
+            point -= weight
+            if point < 0:
+                return option
+        return options[-1][1]
+
     def shuffled(self, options):
         return sorted(options, key=lambda _: self._random())
 
@@ -50,9 +59,4 @@ class Menu:
 
     def __call__(self, scope, *arguments):
         usable = [(w, form) for w, when, form in self._forms if when is None or when(scope)]
-        point = scope.choose.real(0, sum(weight for weight, _ in usable))
-        for weight, form in usable[:-1]:
-            point -= weight
-            if point < 0:
-                return form(scope, *arguments)
-        return usable[-1][1](scope, *arguments)
+        return scope.choose.weighted(usable)(scope, *arguments)

@@ -14,7 +14,7 @@ from .scope import Array, IndexArray, Int, Module
 from .statements import fault, intrude, loop, result, statement
 
 
-class _Inputs:
+class Inputs:
     """Collects the arguments of `f`, and the memory that they are views of."""
 
     def __init__(self, choose):
@@ -95,7 +95,7 @@ def _array_arguments(s, inputs, m, n):
         s.index_arrays.append(IndexArray("idx", n, low, n - 1))
 
 
-def _scalar_arguments(s, inputs, n):
+def scalar_arguments(s, inputs, n):
     choose = s.choose
     for name in "ab"[: choose.integer(1, 2)]:
         # Python's floats, and now and then NumPy's.
@@ -203,14 +203,14 @@ def tidy(source):
 def generate(seed):
     choose = Choices(seed)
     module = Module(choose, faults_left=int(choose.chance(0.1)))
-    inputs = _Inputs(choose)
+    inputs = Inputs(choose)
     # The long ones reach the body of a vectorised loop, and not only its remainder.
     n = choose.one_of(1, 2, 3, 4, 4, 5, 5, 6, 6, 7, 8, 9, 19, 37)
     m = choose.one_of(1, 2, 3, 3, 4, 4, 5, 5) if n < 30 else 3
     header = ["import math", "import numpy as np", *_globals(module, inputs, n)]
     s = function_scope(module)
     _array_arguments(s, inputs, m, n)
-    _scalar_arguments(s, inputs, n)
+    scalar_arguments(s, inputs, n)
     s.returns = _returns(s)
     given = len(s.arrays)
     _body(s)

@@ -34,10 +34,13 @@ class Reference:
     scale: float = 1.0  # of the terms that make up a derivative
     margin: float = np.inf  # about how far the inputs can move before a decision changes
 
+    def pull_back(self, seeds):
+        return seeds @ self.jacobian
+
     def gradient(self, result_seeds, final_seeds):
         """The cotangent of each block's initial state. Blocks without a seed get zeros."""
         finals = [final_seeds.get(block, np.zeros(size)) for block, size in self.sizes.items()]
-        flat = np.concatenate([np.ravel(seed) for seed in [*result_seeds, *finals]]) @ self.jacobian
+        flat = self.pull_back(np.concatenate([np.ravel(seed) for seed in [*result_seeds, *finals]]))
         ends = np.cumsum(list(self.sizes.values()))
         return dict(zip(self.sizes, np.split(flat, ends[:-1]), strict=True))
 
@@ -53,6 +56,10 @@ def _run(program, namespace, memory):
         return Outcome(None, namespace["f"](*program.values(memory)), memory)
     except DELIBERATE as error:
         return Outcome(type(error), None, memory)
+    except ValueError:
+        if not program.mismatched:
+            raise
+        return Outcome(ValueError, None, memory)
     except ArithmeticError as error:
         raise Discard("plain Python has no finite answer") from error
 
@@ -60,6 +67,12 @@ def _run(program, namespace, memory):
 def run_plain(program, memory=None):
     with np.errstate(all="raise", under="ignore"):
         return _run(program, _namespace(program), memory or program.fresh_memory())
+
+
+def run_with(program, shims, memory):
+    namespace = _namespace(program)
+    namespace.update(shims)
+    return _run(program, namespace, memory)
 
 
 def _run_dual(program, sizes):

@@ -5,7 +5,7 @@ import importlib.util
 import itertools
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +35,9 @@ class Program:
     arguments: tuple[Argument, ...]
     memory: dict[str, np.ndarray]
     returns: tuple[tuple[int, ...], ...]  # a shape for each result; several make a tuple
+    whole_arrays: bool = False
+    mismatched: bool = False  # whether shapes may disagree on purpose
+    recipes: dict[str, str] = field(default_factory=dict)  # for the blocks too long to print
 
     def fresh_memory(self):
         return {name: block.copy() for name, block in self.memory.items()}
@@ -57,8 +60,9 @@ class Program:
         blocks, bindings = {}, []
         for argument in self.arguments:
             if self.is_array(argument):
-                contents = self.memory[argument.block].tolist()
-                blocks[argument.block] = f"{argument.block} = np.array({contents})"
+                listed = f"np.array({self.memory[argument.block].tolist()})"
+                contents = self.recipes.get(argument.block, listed)
+                blocks[argument.block] = f"{argument.block} = {contents}"
                 bindings.append(f"{argument.name} = {argument.block}{argument.view}")
             else:
                 bindings.append(f"{argument.name} = {argument.of(self.memory)!r}")

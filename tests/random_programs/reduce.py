@@ -1,4 +1,4 @@
-"""Shortens a failing program by greedily deleting statements while it fails in the same way."""
+"""Shortens a failing program by greedily deleting parts while it fails in the same way."""
 
 import ast
 import builtins
@@ -6,9 +6,12 @@ import copy
 import sys
 from dataclasses import replace
 
+import numpy as np
+
 from .checks import first_failure
 from .dual import Discard
 from .oracle import run_plain
+from .program import leaves_of
 
 MAX_LINES_RUN = 300_000
 
@@ -55,6 +58,24 @@ def _variants_with_fewer_terms(tree):
                 yield ast.unparse(edited) + "\n"
 
 
+def _operations(tree):
+    return [n for n in ast.walk(tree) if isinstance(n, ast.BinOp | ast.Call | ast.IfExp)]
+
+
+def _variants_with_an_operand(tree, number):
+    """The source with one operation replaced by each of its operands."""
+    node = _operations(tree)[number]
+    if isinstance(node, ast.Call):
+        operands = node.args
+    elif isinstance(node, ast.BinOp):
+        operands = [node.left, node.right]
+    else:
+        operands = [node.body, node.orelse]
+    for operand in operands:
+        # The memo makes the copy take the operand wherever it meets the operation.
+        yield ast.unparse(copy.deepcopy(tree, {id(node): operand})) + "\n"
+
+
 def _names_are_defined(source):
     """An undefined name in code that never runs would only change why enzpy objects."""
     nodes = list(ast.walk(ast.parse(source)))
@@ -82,15 +103,22 @@ def _run_with_a_limit(program):
         sys.settrace(previous)
 
 
+def _kinds(outcome):
+    return [(isinstance(x, float), np.shape(x)) for x in leaves_of(outcome.result)]
+
+
 def reduce(program, failure):
     """The shortest program found, and its failure."""
-    error = run_plain(program).error
+    original = run_plain(program)
 
     def adopt(source):
         nonlocal program, failure
         candidate = replace(program, source=source)
         try:
-            if not _names_are_defined(source) or _run_with_a_limit(candidate).error is not error:
+            if not _names_are_defined(source):
+                return False
+            outcome = _run_with_a_limit(candidate)
+            if outcome.error is not original.error or _kinds(outcome) != _kinds(original):
                 return False
             found = first_failure(candidate, [failure.variant])
         except Exception:  # the deletion left something that is not a valid test
@@ -108,4 +136,8 @@ def reduce(program, failure):
                 number += 1
         while any(map(adopt, _variants_with_fewer_terms(ast.parse(program.source)))):
             pass
+        number = 0
+        while number < len(_operations(tree := ast.parse(program.source))):
+            if not any(map(adopt, _variants_with_an_operand(tree, number))):
+                number += 1
     return program, failure
