@@ -1,6 +1,7 @@
 """The ways of calling enzpy that every program is put through."""
 
 import contextlib
+import re
 import traceback
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from enzpy import settings
 
 from . import oracle
 from .choices import Choices
+from .dual import Discard
 from .program import global_data, imported, leaves_of
 from .trial import Mismatch, Trial, close, compare, require
 from .whole_arrays import oracle as array_oracle
@@ -138,6 +140,10 @@ def variants(program, jit):
     return chosen
 
 
+# Only for the arrays that are reshaped and then written on purpose, which alone are named `flat`.
+_EXPECTED_REFUSAL = re.compile(r"may or may not be a view\s+flat\d+ = ")
+
+
 def _perform(check, trial, module):
     steps, expected = check(trial, module), trial.reference.plain.error
     try:
@@ -160,6 +166,8 @@ def _attempt(program, reference, module, variant):
     except Mismatch as mismatch:
         return Failure(variant, f"wrong {mismatch.subject}", active, str(mismatch))
     except Exception as error:
+        if isinstance(error, enzpy.UnsupportedError) and _EXPECTED_REFUSAL.search(str(error)):
+            raise Discard("a write to a reshaped array is refused") from error
         origin = traceback.extract_tb(error.__traceback__)[-1].name
         detail = "".join(traceback.format_exception(error, limit=-8))
         if reference.plain.error:
