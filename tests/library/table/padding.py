@@ -13,6 +13,7 @@ np.pad(u, (9, 13), "symmetric", reflect_type="odd"), np.pad(i, 5, "symmetric", r
 np.pad(M, (3, n), "linear_ramp", end_values=(s, t)), np.pad(counts, 3, "linear_ramp")
 np.pad(M, 1, "maximum"), np.pad(M, (1, 2), "minimum", stat_length=(n, 9))
 np.pad(M, 2, "mean", stat_length=2), np.pad(I, 1, "mean")
+np.pad(M, 1, "median"), np.pad(I, (0, n), "median", stat_length=2)
 np.pad(v, -n)
 np.pad(v, 2**62)
 np.pad(M, (1, 2, 3))
