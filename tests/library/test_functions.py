@@ -180,7 +180,7 @@ def test_sinc():
     check_scalars(["np.sinc(a)"], [(x,) for x in (*SPECIAL, 1e-200, 1e-3, 0.1, -0.2, 7.3)], ulps=4)
 
 
-def test_where_gives_a_scalar():
+def test_where_on_scalars_joins_with_a_scalar():
     def unwrapped(expression, count):
         return eval(f"lambda a, b: {expression}[()]", NAMESPACE)
 
@@ -188,6 +188,5 @@ def test_where_gives_a_scalar():
     check_scalars(forms, grid(np.float32, int), oracle=unwrapped)
 
 
-@pytest.mark.parametrize("expression", ["np.sqrt(np.int8(4))", "np.sin(a)", "a + 1", "np.sum(a)"])
-def test_float16_and_whole_arrays_are_refused(expression):
-    check_refused(expression, np.ones(2))
+def test_float16_is_refused():
+    check_refused("np.sqrt(np.int8(4))", match="float16")

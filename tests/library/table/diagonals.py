@@ -1,4 +1,5 @@
 ROWS = """
+np.identity(n) * s, np.identity(3, bool)
 np.diag(M), np.diag(M, -n), np.diag(u, 1), np.diagflat(K, -1), np.diagflat(s), np.diagflat(empty)
 np.diagonal(M), M.diagonal(n), np.diagonal(T, -1, 2, 1), np.diagonal(T, axis2=-1), M.diagonal(9)
 x = np.diagonal(M); M[1, 1] = s; x, np.linalg.diagonal(T, offset=1)

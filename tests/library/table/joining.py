@@ -1,3 +1,5 @@
+import numpy as np
+
 ROWS = """
 np.concatenate((v, u, empty, [s, t])), np.concatenate([v]), np.concat([small, b])
 np.concatenate([M, row]), np.concatenate([M, column, I], axis=-1), np.concatenate((T, T), 1)
@@ -32,3 +34,6 @@ np.block([[M, S], [M, M]])
 np.atleast_1d(s), np.atleast_2d(v, s, M), np.atleast_3d(s, v, M, T)
 np.atleast_2d(v)[0, 1] = s; v
 """
+
+if hasattr(np, "row_stack"):
+    ROWS += "np.row_stack([M, r])\n"

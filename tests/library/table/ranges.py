@@ -1,4 +1,5 @@
 ROWS = """
+np.arange(n), np.arange(t, s, 0.3), np.arange(5, n, -1, dtype=float)
 np.linspace(v, w, 4), np.linspace(s, u, n, endpoint=False), np.linspace(column, r, 3, axis=-1)
 np.linspace([s, t], 1, 3, retstep=True, axis=1), np.linspace(i, 9, 4, dtype=int)
 np.linspace(v, w, 0), np.linspace(v, w, 1), np.linspace(z, 1, 3), np.linspace(empty, s, 2)

@@ -1,4 +1,5 @@
 ROWS = """
+M.argmax(), M.argmax(1, keepdims=True)
 np.argmax(v), v.argmin(), np.argmax(holes), np.argmin(Holes, 1), np.argmax(z)
 np.argmax(T), T.argmin(axis=1), np.argmax(M, -1, keepdims=True), np.argmin(M.T, keepdims=True)
 np.argmax(I, 0), np.argmin(b), np.argmax(small), np.argmax([s, t]), np.argmax(np.full(3, -np.inf))

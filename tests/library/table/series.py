@@ -21,3 +21,11 @@ m = np.polynomial.polynomial; m.polyadd(v, u), m.polysub([s, 1], [t, 1, 0]), m.p
 np.polynomial.chebyshev.chebadd(u, empty)
 np.polynomial.polynomial.polyfromroots(v), np.polynomial.polynomial.polyfromroots(empty)
 """
+
+_FAMILIES = "polynomial.poly chebyshev.cheb legendre.leg laguerre.lag hermite.herm hermite_e.herme"
+_IN_EVERY_FAMILY = """\
+{0}add(u, v), {0}sub(u, [s, t]), {0}val2d(v, w, M), {0}grid2d(u, s, M)
+{0}val3d(u, u2, q, T), {0}grid3d(s, u, one, T)
+"""
+ROWS += "".join(_IN_EVERY_FAMILY.format(f"np.polynomial.{name}") for name in _FAMILIES.split())
+ROWS += "np.polynomial.polynomial.polymul(u, v)\n"

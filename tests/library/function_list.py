@@ -1,0 +1,127 @@
+"""Writes docs/functions.md from the registry."""
+
+import builtins
+import math
+import operator
+import sys
+from collections import defaultdict
+from functools import partial
+from types import ModuleType
+
+import numpy as np
+
+import enzpy.library  # noqa: F401  (it fills the registry)
+from enzpy.library import registry
+
+# Each heading lists the modules of enzpy.library whose meanings go under it.
+_TOPICS = {
+    "Making arrays": "creation ufuncs ranges grids index_tricks tapers",
+    "Shapes and types": "attributes dtypes",
+    "Elementwise": "elementwise pointwise comparing",
+    "Reductions and scans": "reductions ufunc_methods ignoring_nan",
+    "Statistics": "averages quantiles histograms",
+    "Products and norms": "products einsum vectors norms diagonals",
+    "Reshaping": "reshaping rearranging windows",
+    "Joining and splitting": "joining splitting editing repeating padding",
+    "Indexing": "taking putting positions flat",
+    "Sorting, searching and sets": "sorting searching sets",
+    "Calculus and signals": "differences interpolation convolution",
+    "Polynomials": "polynomials",
+    "The modules of `np.polynomial`": "series",
+    "Functions of functions": "applying",
+}
+_HEADINGS = {module: heading for heading, modules in _TOPICS.items() for module in modules.split()}
+_SERIES = [module for module in vars(np.polynomial).values() if isinstance(module, ModuleType)]
+_NUMPY = [
+    ("", np),
+    ("linalg.", np.linalg),
+    ("lib.stride_tricks.", np.lib.stride_tricks),
+    *(("", module) for module in _SERIES),
+]
+_PYTHON = {"Built in": builtins, "`math`": math, "`operator`": operator}
+_NUMPY_VERSION = np.lib.NumpyVersion(np.__version__)
+VERSIONS = (
+    f"Python {sys.version_info.major}.{sys.version_info.minor} "
+    f"and NumPy {_NUMPY_VERSION.major}.{_NUMPY_VERSION.minor}"
+)
+_INTRODUCTION = f"""\
+# Functions
+
+The library functions that enzpy compiles, with the arguments that each accepts. Any other function
+or argument is refused, with its line. So are a few values of these arguments, such as the matrix
+norms that need singular values.
+
+A name with no dot in front is in `np`. `.name()` is a method of arrays, whose first argument here
+is the array itself, and `ufunc` stands for any elementwise ufunc.
+
+This page is generated from the registry, with {VERSIONS}:
+
+```
+ENZPY_UPDATE_GOLDEN=1 pytest tests/library/test_registry.py
+```
+"""
+
+
+def _registered_in(module):
+    return [
+        (name, value)
+        for name, value in sorted(vars(module).items())
+        if not name.startswith("_") and callable(value) and value in registry.FUNCTIONS
+    ]
+
+
+def numpy_functions():
+    """Each public name that has a meaning, with its function."""
+    found = [(prefix + name, f) for prefix, home in _NUMPY for name, f in _registered_in(home)]
+    return list(dict.fromkeys(found))
+
+
+def numpy_subscripts():
+    return [(name, x) for name, x in sorted(vars(np).items()) if id(x) in registry.SUBSCRIPTS]
+
+
+def _heading(meaning):
+    function = meaning.func if isinstance(meaning, partial) else meaning
+    module = function.__globals__["__name__"].rpartition(".")[2]
+    assert module in _HEADINGS, f"give the module `{module}` a place in _TOPICS"
+    return _HEADINGS[module]
+
+
+def _arguments(meaning, skipped=1):
+    parameters = list(registry.signature(meaning).parameters.values())[skipped:]
+    stars = {"VAR_POSITIONAL": "*", "VAR_KEYWORD": "**"}
+    return ", ".join(stars.get(each.kind.name, "") + each.name for each in parameters)
+
+
+def _entries():
+    """The meaning, the spelling and the arguments of each."""
+    for name, function in numpy_functions():
+        yield registry.FUNCTIONS[function], name, _arguments(registry.FUNCTIONS[function])
+    for name, meaning in sorted(registry.ARRAY_METHODS.items()):
+        yield meaning, f".{name}()", _arguments(meaning)
+    for name, meaning in sorted(registry.UFUNC_METHODS.items()):
+        yield meaning, f"ufunc.{name}", _arguments(meaning, skipped=2)
+    for name, meaning in sorted(registry.ARRAY_ATTRIBUTES.items()):
+        yield meaning, f".{name}", ""
+    for name, trick in numpy_subscripts():
+        yield registry.SUBSCRIPTS[id(trick)], f"{name}[...]", ""
+
+
+def _quoted(names):
+    return ", ".join(f"`{name}`" for name in dict.fromkeys(names))
+
+
+def page():
+    topics = {heading: defaultdict(list) for heading in _TOPICS}
+    for meaning, name, arguments in _entries():
+        topics[_heading(meaning)][arguments].append(name)
+    lines = [_INTRODUCTION]
+    for heading, groups in topics.items():
+        lines += [f"## {heading}", "", "| Functions | Arguments |", "|---|---|"]
+        for arguments, names in groups.items():
+            lines.append(f"| {_quoted(names)} | {arguments and f'`{arguments}`'} |")
+        lines.append("")
+    lines += ["## Python's own", "", "| Module | Functions |", "|---|---|"]
+    for title, module in _PYTHON.items():
+        lines.append(f"| {title} | {_quoted(name for name, _ in _registered_in(module))} |")
+    return "\n".join([*lines, ""])
