@@ -1,4 +1,4 @@
-"""Finds the writes that are the first that their cells ever get."""
+"""Finds the writes that are the first that their cells get, and those that reach every cell."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from enzpy.analysis.aliases import Aliases
 from enzpy.analysis.strides import follows_counter
 from enzpy.ir import opcodes
-from enzpy.ir.nodes import For, Op
+from enzpy.ir.nodes import ONE, ZERO, For, Op, Value
 from enzpy.ir.traverse import Nesting, defined_in
 
 
@@ -32,3 +32,16 @@ def first_writes(aliases: Aliases, nesting: Nesting) -> set[Op]:
         ):
             found.add(first)
     return found
+
+
+def covering_nest(write: Op, allocation: Op, nesting: Nesting) -> For | None:
+    """The outermost of the loops that take `write` to each element once."""
+    lengths: dict[Value, Value] = {}
+    op, nest = write, None
+    while nesting.block_of[op] is not nesting.block_of[allocation]:
+        op = nesting.owner[nesting.block_of[op]]
+        if not isinstance(op, For) or op.start is not ZERO or "product" in op.attrs:
+            return None
+        lengths[op.counter], nest = op.stop, op
+    covered = [ONE if i is ZERO else lengths.pop(i, None) for i in opcodes.indices(write)]
+    return nest if covered == allocation.args and not lengths else None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from enzpy.analysis.dependence import Dependence
 from enzpy.ir import opcodes
+from enzpy.ir.broadcasting import unspread
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import FALSE, TRUE, Const, For, Function, Op, Value, const
 from enzpy.ir.traverse import blocks_in, clone, defined_in, substitute_in, walk
@@ -56,10 +57,18 @@ def _boundary_logic(loop: For) -> dict[Value, _Simpler]:
             for index, limit in [op.args, op.args[::-1]][: 1 + symmetric]:
                 base, offset = offset_of(index)
                 is_near = (
-                    base is loop.counter and abs(offset) <= _WIDEST_EDGE and limit not in varying
+                    base
+                    and unspread(base) is loop.counter
+                    and abs(offset) <= _WIDEST_EDGE
+                    and limit not in varying
                 )
                 if is_near and (simpler := _simpler(op.code, index, offset, limit, loop)):
                     found[op.result] = simpler
+    for op in inside if found else ():  # if an operand is broadcast, all is edge
+        if op.code == "spread" and unspread(op.result) is loop.counter:
+            if op.args[1] in varying:
+                return {}
+            found[op.result] = _Simpler(loop.counter, None, op.args[1])
     return found
 
 
@@ -101,7 +110,7 @@ def _split(loop: For, simpler: dict[Value, _Simpler], b: Builder) -> None:
     interior = clone(loop, mapping)
     interior.args[:2] = first, end
     plain = {mapping[old]: mapping.get(each.value, each.value) for old, each in simpler.items()}
-    substitute_in(interior.blocks[0], plain)
+    substitute_in(interior.blocks[0], {old: plain.get(new, new) for old, new in plain.items()})
     b.append(interior)
     loop.args = [loop.start, b("sub", loop.stop, skipped), *interior.results]
     counter, edge = loop.counter, Value(INT, "edge", loop)

@@ -13,13 +13,15 @@ def propagate_copies(function: Function) -> None:
                 inputs[param] = inputs[result] = [init, following]
         elif op.code in ("if", "select"):
             inputs.update((value, merge_inputs(value) or []) for value in definitions(op))
+        elif op.code == "broadcast":
+            inputs[op.result] = op.args
 
     def resolved(value: Value) -> Value:
         while value in same:
             value = same[value]
         return value
 
-    for value, (first, _) in inputs.items():
+    for value, (first, *_) in inputs.items():
         target = resolved(first)
         # Follow merges back, assuming the answer: swapped shapes pass through each other.
         seen, pending = {value, target}, [value]

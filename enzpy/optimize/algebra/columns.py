@@ -30,7 +30,7 @@ def _for_each_nest(
         ops, block.ops = block.ops, []
         for op in ops:
             after = Builder(position=op.position)
-            if isinstance(op, For) and is_array_loop(op) and any(map(is_array_loop, op.body.ops)):
+            if isinstance(op, For) and is_array_loop(op):
                 action(Variation(op, aliases), Builder(block, op.position), after)
             block.ops += [op, *after.block.ops]
 

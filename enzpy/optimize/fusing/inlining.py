@@ -6,7 +6,6 @@ from enzpy.ir import opcodes
 from enzpy.ir.nodes import ONE, ZERO, For, Function, Loop, Op, Value
 from enzpy.ir.traverse import Nesting, blocks_in, clone, substitute_in, walk
 from enzpy.ir.types import INT
-from enzpy.optimize.fusing.sinking import is_periodic
 from enzpy.optimize.fusing.temporaries import Statements, Temporary
 
 # Extra work for each element, in the units of `opcodes.cost`. More is allowed to avoid an array
@@ -87,8 +86,6 @@ def _is_worthwhile(statements: Statements, temporary: Temporary, formula: _Formu
         if not all(loop.attrs.keys() & {"array", "serial"} for loop in loops):
             return False
         if repeats and (formula.loads or formula.cost > 2):
-            return False
-        if any(map(is_periodic, formula.loops)) and any(i.made_by("spread") for i in load.args[1:]):
             return False
     places = {(statements.home[load], *load.args) for load in temporary.loads}
     own = {loop.counter for loop in formula.loops}

@@ -8,7 +8,7 @@ from collections.abc import Hashable
 from itertools import pairwise
 
 from enzpy.analysis.aliases import Aliases
-from enzpy.analysis.rows import Computed, Rows, is_array_loop, moves, stay_in_step
+from enzpy.analysis.rows import Rows, is_array_loop, moves, stay_in_step
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import Block, For, Function, Op, Value
 from enzpy.ir.traverse import Nesting, clone, substitute_in
@@ -60,10 +60,6 @@ def _row_read(statements: Statements, consumer: Op, loads: list[Op], axis: int) 
     return first if not others and moves(first) and _always_reads(consumer, loads) else None
 
 
-def is_periodic(producer: For) -> bool:
-    return any(op.code == "mod" and op.result.scalar_type.is_integer for op in producer.body.ops)
-
-
 def _sink(statements: Statements, temporary: Temporary) -> bool:
     producer, loads = temporary.producer, temporary.loads
     if (axis := _own_axis(statements, temporary)) is None:
@@ -72,8 +68,6 @@ def _sink(statements: Statements, temporary: Temporary) -> bool:
     row, *others = {_row_read(statements, consumer, loads, axis) for consumer in consumers}
     if row is None or others:
         return False
-    if isinstance(row, Computed) and is_periodic(producer):
-        return False  # its boundaries could no longer be split off
     if not all(merge_down(statements, *pair) for pair in pairwise(consumers)):
         return False
     consumer, inputs = consumers[-1], statements.inputs(temporary)
