@@ -64,5 +64,4 @@ np.add.at(counts, counts, 1); np.add.at(v, [1, 2, 3], v[:3]); np.add.at(w, I, M)
 np.add.at(v, counts + 3, s)
 np.add.at(v, j, u)
 np.add.at(v, j)
-np.add.reduceat(v, j)  # refused
 """
