@@ -72,28 +72,30 @@ BETWEEN: list[Pass] = [
     hoist_invariants,
     partial(simplify, memory=False, structure=False),
 ]
-AFTER: list[Pass] = [
-    hoist_invariants,
-    simplify,
-    remove_dead_code,
-    run_upwards,
+_JOIN_ARRAY_LOOPS: list[Pass] = [
     skip_needless_zeroing,
     fuse_arrays,
     merge_siblings,
     simplify,
     remove_dead_code,
+]
+_REGROUP_DERIVATIVES: list[Pass] = [
     merge_common_factors,
     factor_column_sums,
     remove_dead_code,
     hoist_column_values,
     hoist_invariants,
     *_TIDY,
+]
+_SHAPE_INNER_LOOPS: list[Pass] = [
     flatten_nests,
     vectorise_across_rows,
     split_boundaries,
     remove_inner_broadcasts,
     hoist_invariants,
     *_TIDY,
+]
+_TUNE_INNER_LOOPS: list[Pass] = [
     use_reciprocals,
     promote_accumulators,
     factor_sums,
@@ -106,6 +108,16 @@ AFTER: list[Pass] = [
     split_serial_parts,
     *_TIDY,
     mark_simd,
+]
+AFTER: list[Pass] = [
+    hoist_invariants,
+    simplify,
+    remove_dead_code,
+    run_upwards,
+    *_JOIN_ARRAY_LOOPS,
+    *_REGROUP_DERIVATIVES,
+    *_SHAPE_INNER_LOOPS,
+    *_TUNE_INNER_LOOPS,
 ]
 STAGES = ("lowered", "optimized", "differentiated", "final")
 

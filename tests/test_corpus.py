@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 
 import enzpy
-from tests.corpus import check, loops
+from tests.corpus import arrays, check, loops
 
 MODULES = [
-    importlib.import_module(f"{loops.__name__}.{found.name}")
-    for found in pkgutil.iter_modules(loops.__path__)
+    importlib.import_module(f"{package.__name__}.{found.name}")
+    for package in (loops, arrays)
+    for found in pkgutil.iter_modules(package.__path__)
 ]
 CASES = [
     pytest.param(case, Path(module.__file__), id=f"{Path(module.__file__).stem}:{case.name}")

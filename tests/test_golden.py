@@ -14,6 +14,7 @@ VECTOR = np.ones(3)
 CALLS = {
     "log_likelihood": (Reverse, Const(VECTOR), Active(0.0), Active(1.0)),
     "diffusion": (Reverse, Duplicated(VECTOR, np.zeros(3)), Active(0.1), 10),
+    "logistic": (Reverse, Duplicated(VECTOR, np.zeros(3)), Const(np.ones((3, 3))), Const(VECTOR)),
     "square_root": (ReverseSplitWithPrimal, Active(2.0)),
 }
 

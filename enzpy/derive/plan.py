@@ -22,13 +22,11 @@ _TRIPS = 32  # assumed for every loop
 _RELOAD_COST, _ARRAY_TAPE_COST = 2, 13
 
 
-def _tape_cost(value: Value) -> int:
+def _tape_cost(value: Value, nesting: Nesting) -> int:
     """In the units of `opcodes.cost`: a store, a load, and the memory that they occupy."""
-    return 4 + 2 * element_of(value.type).size
-
-
-def _is_in_array_loop(value: Value, nesting: Nesting) -> bool:
-    return any("array" in loop.attrs for loop in nesting.loops_of(value)[-1:])
+    cost = 4 + 2 * element_of(value.type).size
+    is_an_array = any("array" in loop.attrs for loop in nesting.loops_of(value)[-1:])
+    return min(cost, _ARRAY_TAPE_COST) if is_an_array else cost  # NumPy itself would hold it
 
 
 def plan_tape(
@@ -88,7 +86,7 @@ def _cheapest_recipes(
     for value in pending:
         op = value.op
         assert op is not None
-        inputs, cost = op.args, UNCUTTABLE
+        inputs, cost, taping = op.args, UNCUTTABLE, _tape_cost(value, nesting)
         if op.code == "push_frame":
             cost = 0
         elif op.code in opcodes.PURE and not any(arg.is_buffer for arg in op.args):
@@ -101,13 +99,10 @@ def _cheapest_recipes(
             inputs, cost, snapshots[op] = op.args[1:], _RELOAD_COST * weight(value), snapshot
             depth = len(nesting.loops(snapshot.nest))
             cells = _TRIPS**snapshot.swept_axes * snapshot.fixed_cells + 2
-            network.connect(SOURCE, snapshot, _tape_cost(value) * cells * _TRIPS**depth)
+            network.connect(SOURCE, snapshot, taping * cells * _TRIPS**depth)
             network.connect(snapshot, op)
         step = value.op if not op.blocks else (op, value)
         network.connect(SOURCE, step, cost)
-        taping = _tape_cost(value)
-        if _is_in_array_loop(value, nesting):  # NumPy itself would have held this array
-            taping = min(taping, _ARRAY_TAPE_COST)
         network.connect(step, value, UNCUTTABLE if value.is_buffer else taping * weight(value))
         for source in inputs if cost < UNCUTTABLE else ():
             if not is_at_hand(source):

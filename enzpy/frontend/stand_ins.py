@@ -52,6 +52,7 @@ class _Uses:
         if read is stand_in.source:  # the next time round, it is copied again
             reads += copying
         writes = [op for op in writes if self.may_follow(made, op, [written, read])]
+        writes = [op for op in writes if not self.is_made_between(made, op)]
         is_seen_outside = any(root.op is None for root in roots) or any(
             value.is_buffer and aliases.may_alias(value, read)
             for value in self.function.body.yields
@@ -70,6 +71,17 @@ class _Uses:
             and not any(self.is_new_in(loop, buffer) for buffer in buffers)
             for loop in self.nesting.loops(first)
         )
+
+    def is_made_between(self, first: Op, write: Op) -> bool:
+        """Whether `write` goes to an array that is allocated after `first` has run."""
+        allocation, order = write.args[0].made_by("alloc"), self.nesting.order
+        if allocation is None:
+            return False
+        same_loops = set(self.nesting.loops(first)) & set(self.nesting.loops(write))
+        comes_round = order[write] < order[first] and same_loops <= set(
+            self.nesting.loops(allocation)
+        )
+        return order[allocation] > order[first] or comes_round
 
     def is_new_in(self, loop: Op, buffer: Value) -> bool:
         return all(

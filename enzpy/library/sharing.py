@@ -5,7 +5,7 @@ array is written while the other is still needed, which the front end checks aft
 the check fails, it lowers the function again, and the choice is then made at run time.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from enzpy.ir.nodes import FALSE, ONE, TRUE, ZERO, Value, const
@@ -83,46 +83,70 @@ def packed_copy(c: Context, array: Array, shape: Shape) -> Array:
     return result
 
 
-def _view_or_copy(c: Context, array: Array, shape: Shape, is_view: Callable[[], Value]) -> Array:
+def _view_or_copy(c: Context, array: Array, shape: Shape, may_split: bool) -> Array:
     copy = packed_copy(c, array, shape)
     if c.position not in c.needs_view:
         c.stand_ins.append(StandIn(c.position, array.buffer, copy.buffer, c.block.ops[-1]))
         return copy
     problem = "writing through this result is not supported: it may or may not be a view"
-    if not array.order_known or array.frozen:
+    if array.frozen or not (array.order_known or may_split):
         raise Refusal(problem, _ADVICE)
-    if array.buffer.buffer_type.layout != "C" and shape is not array.shape:
-        c.refuse_unless(c("not", is_view()), problem, _ADVICE)
-        return copy
-    chosen = select(
-        c, is_view(), array if shape is array.shape else _restrided(c, array, shape), copy
-    )
+    shares = _allows(c, array, shape) if may_split else _is_contiguous(c, array)
+    if shape is array.shape:
+        view = array
+    elif array.buffer.buffer_type.layout == "C" and array.order_known:
+        view = _restrided(c, array, shape)
+    else:  # without the buffer's strides, only a view that splits axes can be written
+        view, splits = _resplit(c, array, shape), _allows(c, array, shape, by_strides=False)
+        is_copy = c("not", shares) if array.order_known else FALSE
+        c.refuse_unless(c("or", splits, is_copy), problem, _ADVICE)
+    chosen = select(c, shares, view, copy)
     assert isinstance(chosen, Array)
     return chosen
 
 
+def _one_step_along(c: Context, array: Array, shape: Shape) -> list[list[Value]]:
+    """For each new axis, the index into `array` of the element that is one step along it."""
+    old = list(zip(_steps_for(c, array.shape), array.shape, strict=True))
+    return [
+        [c("mod", c("floordiv", position, c("max", unit, 1)), c("max", n, 1)) for unit, n in old]
+        for position in _steps_for(c, shape)
+    ]
+
+
+def _dot(c: Context, index: Sequence[Value], steps: Sequence[Value]) -> Value:
+    total: Value = ZERO
+    for i, step in zip(index, steps, strict=True):
+        total = c("add", total, c("mul", i, step, exact=True))
+    return total
+
+
 def _restrided(c: Context, array: Array, shape: Shape) -> Array:
     """`array` under another shape, given that its strides allow that."""
-    old = list(zip(_steps_for(c, array.shape), array.shape, views.strides(c, array), strict=True))
-    steps = []
-    for position in _steps_for(c, shape):  # of the element that is one step along the new axis
-        offset: Value = ZERO
-        for unit, length, stride in old:
-            digit = c("mod", c("floordiv", position, c("max", unit, 1)), c("max", length, 1))
-            offset = c("add", offset, c("mul", digit, stride))
-        steps.append(c("floordiv", offset, array.element.size))
-    return _in_flat_memory(c, array, shape, steps)
+    strides = views.strides(c, array)
+    offsets = (_dot(c, index, strides) for index in _one_step_along(c, array, shape))
+    return _in_flat_memory(c, array, shape, [c("floordiv", x, array.element.size) for x in offsets])
 
 
-def _allows(c: Context, array: Array, shape: Shape) -> Value:
-    """Whether each gap in `array`'s memory falls between two of the new axes."""
+def _resplit(c: Context, array: Array, shape: Shape) -> Array:
+    """`array` under another shape, given that no new axis spans two of its own."""
+    (starts, rows), indices = views.mapping(array), _one_step_along(c, array, shape)
+    steps = tuple(tuple(_dot(c, index, row) for index in indices) for row in rows)
+    return replace(array, shape=shape, starts=starts, steps=steps)
+
+
+def _allows(c: Context, array: Array, shape: Shape, by_strides: bool = True) -> Value:
+    """Whether each gap in `array`'s memory falls between two of the new axes.
+
+    Without `by_strides`, there may be a gap after every axis.
+    """
     units, strides = _steps_for(c, array.shape), views.strides(c, array)
     boundaries = [*_steps_for(c, shape), ONE]
     ok: Value = TRUE
     following: Value = const(array.element.size)  # the stride that would leave no gap
     for unit, length, stride in reversed(list(zip(units, array.shape, strides, strict=True))):
         is_one = c("eq", length, 1)
-        fine = c("or", is_one, c("eq", stride, following))
+        fine = c("or", is_one, c("eq", stride, following) if by_strides else FALSE)
         for boundary in boundaries:
             fine = c("or", fine, c("eq", unit, boundary))
         ok, following = c("and", ok, fine), c("select", is_one, following, c("mul", stride, length))
@@ -142,7 +166,7 @@ def reshaped(c: Context, array: Array, shape: Shape) -> Array:
             if is_whole
             else _in_flat_memory(c, array, shape, _steps_for(c, shape))
         )
-    result = _view_or_copy(c, array, shape, lambda: _allows(c, array, shape))
+    result = _view_or_copy(c, array, shape, may_split=True)
     # The view that a copy stands in for may have any strides.
     return replace(result, order_known=c.position in c.needs_view)
 
@@ -162,7 +186,7 @@ def contiguous(c: Context, array: Array) -> Array:
     """`np.ascontiguousarray(array)`."""
     if is_packed(c, array) or not array.rank:
         return array
-    return _view_or_copy(c, array, array.shape, lambda: _is_contiguous(c, array))
+    return _view_or_copy(c, array, array.shape, may_split=False)
 
 
 def ravelled(c: Context, array: Array) -> Array:
@@ -170,7 +194,7 @@ def ravelled(c: Context, array: Array) -> Array:
     shape = (views.size(c, array),)
     if is_packed(c, array):
         return reshaped(c, array, shape)
-    return _view_or_copy(c, array, shape, lambda: _is_contiguous(c, array))
+    return _view_or_copy(c, array, shape, may_split=False)
 
 
 def rearranged(c: Context, array: Array, shape: Shape) -> Array:

@@ -3,6 +3,8 @@
 The nest stays. Its arrays are reshaped at run time to a single row, or else to what they were.
 """
 
+from itertools import pairwise
+
 from enzpy.analysis.dependence import Dependence
 from enzpy.analysis.rows import is_array_loop
 from enzpy.ir import opcodes
@@ -36,6 +38,8 @@ def _flat_nest(outermost: Op, dependence: Dependence) -> list[For]:
         inner = [op for op in inner[0].body.ops if op.code not in opcodes.PURE]
     if len(loops) < 2 or any(op.code not in opcodes.IN_FLAT_LOOP for op in walk(inner)):
         return []
+    if any(x.carried != y.inits or x.body.yields != y.results for x, y in pairwise(loops)):
+        return []  # a row has a result of its own
     varying, counters = defined_in([outermost]), [loop.counter for loop in loops]
     if not varying.isdisjoint(loop.stop for loop in loops):
         return []

@@ -1,5 +1,6 @@
 """Matrix products on parts of arrays: SciPy's BLAS, or loops where that would not do."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -120,13 +121,17 @@ class _Writer:
     def is_finite(self, x: _Matrix) -> Any:
         """For a matrix that is stored by columns."""
         b = self.b
-        total = cgutils.alloca_once_value(b, self.real(0))
+        bits = ir.IntType(8 * self.size.constant)
+        infinity = b.bitcast(self.real(math.inf), bits)
+        # Adding one to an exponent of all ones carries into the sign bit.
+        carry, seen = b.and_(infinity, b.neg(infinity)), cgutils.alloca_once_value(b, bits(0))
         is_packed = b.icmp_signed("==", x.across, b.mul(x.rows, self.size))
         length = b.select(is_packed, b.mul(x.rows, x.columns), x.rows)
         with self.count(b.select(is_packed, I64(1), x.columns)) as j, self.count(length) as i:
             item = b.load(b.gep(self.at(x, I64(0), j), [i]), align=1)
-            b.store(b.fadd(b.load(total), b.fsub(item, item), flags=("reassoc", "nsz")), total)
-        return b.fcmp_ordered("==", b.load(total), self.real(0))
+            exponent = b.and_(b.bitcast(item, bits), infinity)
+            b.store(b.or_(b.load(seen), b.add(exponent, carry)), seen)
+        return b.icmp_signed(">=", b.load(seen), bits(0))
 
     def by_blas(self, c: _Matrix, x: _Matrix, y: _Matrix, guarded: Any) -> None:
         """Returns from the function, unless BLAS cannot do it."""

@@ -157,8 +157,8 @@ def test_a_promise_does_not_cover_what_the_function_itself_overwrites():
 def test_a_promise_makes_the_tape_smaller():
     arg = Duplicated(vec(1, 2), vec(0, 0))
     promised = ReverseSplitModified(SPLIT, [False])
-    assert "push_frame(" in source(SPLIT, sum_squares, arg)
-    assert "push_frame(" not in source(promised, sum_squares, arg)
+    assert " = empty(ws" in source(SPLIT, sum_squares, arg)
+    assert " = empty(ws" not in source(promised, sum_squares, arg)
 
 
 def test_overlapping_arguments():

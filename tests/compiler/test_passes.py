@@ -6,21 +6,11 @@ import numpy as np
 import pytest
 
 import enzpy
-from enzpy import Const, Duplicated, DuplicatedNoNeed, Reverse, ReverseWithPrimal
+from enzpy import Duplicated, DuplicatedNoNeed, ReverseWithPrimal
 from enzpy.testing import check_gradient
+from tests.compiler.generated import code, count
 
 RNG = np.random.default_rng(0)
-
-
-def code(f, x, *rest, mode=Reverse, annotation=Duplicated):
-    """The statements of the generated kernels."""
-    text = enzpy.source(mode, f, annotation(x, np.zeros_like(x)), *map(Const, rest))
-    kernels = text[text.index("@kernel") : text.index("def run")]
-    return [line for line in kernels.splitlines() if not line.lstrip().startswith("#")]
-
-
-def count(lines, text):
-    return sum(text in line for line in lines)
 
 
 def differences(x):

@@ -28,3 +28,8 @@ def square_root(a):
     while abs(x * x - a) > 1e-12:
         x = 0.5 * (x + a / x)
     return x
+
+
+def logistic(w, X, y):
+    z = X @ w
+    return np.mean(np.logaddexp(0.0, z) - y * z)

@@ -167,3 +167,24 @@ def test_a_refusal_names_its_cause_and_its_line(expression, words):
         run(function_of(expression, 1), np.array([[0.5, -1], [2, 3]]))
     assert words in str(caught.value).splitlines()[0]
     assert expression in str(caught.value)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_reshape_that_turns_out_to_split_axes_is_a_view(order):
+    source = """
+    def f(m, rows):
+        parts = m.reshape(rows, 2, -1)
+        parts[1, 1] = 7.0
+        return m
+    """
+    check_function(define(source), [(np.ones((3, 4), order=order), 3)])
+
+
+def test_a_fresh_array_does_not_disturb_an_earlier_reshape():
+    source = """
+    def f(m):
+        for _ in range(2):
+            m = 0.5 * m.T.reshape(m.shape)
+        return m
+    """
+    check_function(define(source), [(np.arange(6.0).reshape(2, 3),)])
