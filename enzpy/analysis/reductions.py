@@ -5,6 +5,7 @@ from collections import defaultdict
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import If, Loop, Op, Value
 from enzpy.ir.traverse import merge_inputs, operands, walk
+from enzpy.ir.types import element_of
 
 
 def sums_in(loop: Loop, code: str) -> set[Value]:
@@ -24,7 +25,11 @@ def sums_in(loop: Loop, code: str) -> set[Value]:
 
 def unordered_in(loop: Loop) -> set[Value]:
     """The sums, maxima and minima whose terms may come in any order."""
-    return {param for code in opcodes.IN_ANY_ORDER for param in sums_in(loop, code)}
+    found = {param for code in opcodes.IN_ANY_ORDER for param in sums_in(loop, code)}
+    exact = {param for param in loop.carried if not element_of(param.type).is_float}
+    for code in ("add", "and", "or", "min", "max") if exact else ():
+        found |= exact & sums_in(loop, code)
+    return found
 
 
 def _partial_sums(param: Value, users: dict[Value, list[Op]], code: str) -> set[Value]:

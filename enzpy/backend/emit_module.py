@@ -43,6 +43,12 @@ def emit(function: Function, entries: list[Function], inputs: int) -> Generated:
     outermost = {op.attrs.get("callee") for entry in entries for op in walk(entry.body.ops)}
     large = {each for each in inner if sum(1 for _ in walk(each.body.ops)) > _WORTH_A_CALL}
     separate = outermost | large if size > _INLINE_UP_TO else set()
+    # LLVM would optimise a nest of nests all over again at each level that it is inlined into.
+    separate |= {
+        each
+        for each in large
+        if each in outermost and any(op.code == "call" for op in walk(each.body.ops))
+    }
     definitions = [writer.kernel(each, False, each in separate) for each in inner]
     definitions += [writer.kernel(entry, True, False) for entry in entries]
     header = _HEADER.format(name=tree.Names().fresh(function.name.removesuffix("_gradient")))

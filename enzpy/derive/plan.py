@@ -25,7 +25,8 @@ _RELOAD_COST, _ARRAY_TAPE_COST = 2, 13
 def _tape_cost(value: Value, nesting: Nesting) -> int:
     """In the units of `opcodes.cost`: a store, a load, and the memory that they occupy."""
     cost = 4 + 2 * element_of(value.type).size
-    is_an_array = any("array" in loop.attrs for loop in nesting.loops_of(value)[-1:])
+    loops = nesting.loops_of(value)
+    is_an_array = loops and all("array" in loop.attrs for loop in loops)
     return min(cost, _ARRAY_TAPE_COST) if is_an_array else cost  # NumPy itself would hold it
 
 

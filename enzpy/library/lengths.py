@@ -76,38 +76,39 @@ def _goes_into(length: Value, longer: Value) -> bool:
     return all(any(same(part, other) for other in members(longer)) for part in members(length))
 
 
-def broadcast_length(
-    c: Context, lengths: Sequence[Value], error: type[Exception] = ValueError
-) -> Value:
+def _broadcast(c: Context, lengths: Sequence[Value]) -> tuple[Value, list[Value]]:
+    """The common length, and the conditions for there to be one."""
     distinct: list[Value] = []
     for member in (m for length in lengths for m in members(length) if m is not ONE):
         if not any(same(member, other) for other in distinct):
             distinct.append(member)
-    whole = (n for n in lengths if all(_goes_into(member, n) for member in distinct))
-    result = next(whole, None) or c("broadcast", *distinct)
-    for length in lengths:
-        if not _goes_into(length, result) or not any(result is given for given in lengths):
-            problem = "operands could not be broadcast together"
-            c.raise_unless(c("broadcasts", length, result), error, problem)
-    return result
+    whole = next((n for n in lengths if all(_goes_into(member, n) for member in distinct)), None)
+    result = whole or c("broadcast", *distinct)
+    return result, [] if whole else [c("broadcasts", length, result) for length in lengths]
 
 
 def broadcast_shapes(
     c: Context, shapes: Sequence[Shape], error: type[Exception] = ValueError
 ) -> Shape:
     rank = max(map(len, shapes), default=0)
-    return tuple(
-        broadcast_length(c, [shape[axis] for shape in shapes if len(shape) >= -axis], error)
+    axes = [
+        _broadcast(c, [shape[axis] for shape in shapes if len(shape) >= -axis])
         for axis in range(-rank, 0)
-    )
+    ]
+    fits = c.all([condition for _, conditions in axes for condition in conditions])
+    c.raise_unless(fits, error, "operands could not be broadcast together")
+    return tuple(length for length, _ in axes)
+
+
+def broadcast_length(c: Context, lengths: Sequence[Value]) -> Value:
+    return broadcast_shapes(c, [(length,) for length in lengths])[0]
 
 
 def require_broadcasts(c: Context, shape: Shape, to: Shape) -> None:
     """Raise unless `shape` broadcasts to `to`, or has only extra axes of length 1."""
-    problem = "could not broadcast the value into the shape of the target"
-    for length, target in zip(shape[::-1], (*to[::-1], *[ONE] * len(shape)), strict=False):
-        if not _goes_into(length, target):
-            c.raise_unless(c("broadcasts", length, target), ValueError, problem)
+    pairs = zip(shape[::-1], (*to[::-1], *[ONE] * len(shape)), strict=False)
+    fits = c.all([c("broadcasts", *pair) for pair in pairs if not _goes_into(*pair)])
+    c.raise_unless(fits, ValueError, "could not broadcast the value into the shape of the target")
 
 
 def spread(c: Context, index: Sequence[Value], shape: Shape, source: Shape) -> list[Value]:

@@ -15,7 +15,9 @@ Cell = tuple[Value, ...]  # a buffer, then an index
 def scalarise_small_arrays(function: Function) -> None:
     ops = list(walk(function.body.ops))
     shapes = {
-        op.result: shape for op in ops if op.code == "alloc" and (shape := _constants(op.args))
+        op.result: shape
+        for op in ops
+        if op.code == "alloc" and (shape := _constants(op.args)) is not None
     }
     small = {buffer for buffer, shape in shapes.items() if prod(shape) <= _MOST_CELLS}
     small -= set(function.body.yields)

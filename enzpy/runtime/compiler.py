@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import codegen, compiler, typed_passes, types, untyped_passes
+from numba.core import codegen, compiler, config, typed_passes, types, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.registry import cpu_target
@@ -36,6 +36,8 @@ def _compile(kernel: Kernel, argument_types: Sequence[Any], inner: bool) -> Any:
     with global_compiler_lock:
         library = (_InnerLibrary if inner else _EntryLibrary)(target.codegen(), kernel.__name__)
         library.enable_object_caching()
+        # Level 3 would double a loop nest for each operand that might be broadcast.
+        library.level = min(config.OPT, 2 if "spread" in kernel.function.__globals__ else 3)
         arguments = tuple(argument_types)
         return compiler.compile_extra(
             typing, target, kernel.function, arguments, None, flags, {}, library, _Compiler
@@ -112,6 +114,8 @@ class _LowerKernel(typed_passes.BaseNativeLowering):
 class _EntryLibrary(codegen.JITCodeLibrary):
     """Optimises once, where numba would three times."""
 
+    level: int
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -123,7 +127,7 @@ class _EntryLibrary(codegen.JITCodeLibrary):
                 and "libm" not in function.name
             ):
                 function.linkage = llvm.Linkage.internal
-        passes, builder = self._codegen._module_pass_manager()
+        passes, builder = self._codegen._module_pass_manager(opt=self.level)
         passes.run(self._final_module, builder)
 
 

@@ -78,9 +78,6 @@ class LoopHints:
                 hints.append(["llvm.loop.interleave.count", ir.IntType(32)(2)])
             if self._is_rare:
                 hints.append(["llvm.loop.vectorize.enable", ir.IntType(1)(0)])
-            if self._is_rare or any(header < other <= label for other in self._last_edge):
-                # Each test that does not change would double the loop and all that it holds.
-                hints.append(["llvm.loop.unswitch.nontrivial.disable"])
             self._hints[header] = self._node(*map(self._module.add_metadata, hints))
         terminator.set_metadata("llvm.loop", self._hints[header])
         if label == self._last_edge[header]:

@@ -20,7 +20,8 @@ _FLOAT_INSTRUCTIONS = {
     operator.iadd: ("fadd", _REORDER),
     operator.isub: ("fsub", _REORDER),
 }
-_UNCOUNTED = (memory.empty, memory.zeros, memory.push_frame, memory.pop_frame, memory.shadow_of)
+_VIEWS = (memory.relayout, memory.reshaped)
+_IN_WORKSPACE = (memory.empty, memory.zeros, memory.push_frame, memory.pop_frame, memory.shadow_of)
 _VECMATH = [getattr(vecmath, name) for name in vecmath.__all__]
 _MOST_INLINED_MATH = 6
 _DATA, _SHAPE, _STRIDES = 4, 5, 6  # an array's fields, after meminfo, parent, nitems and itemsize
@@ -50,9 +51,8 @@ class KernelLowering(lowering.Lower):
         math_calls = sum(map(self._calls_vecmath, self.fndesc.calltypes))
         self.has_much_math = self.kernel.separate or math_calls > _MOST_INLINED_MATH
         # A function that only borrows its arrays has no references to count.
-        self.counts_references = _holds_array(self.fndesc.restype) or not set(made) <= set(
-            _UNCOUNTED
-        )
+        borrows = set(made) <= {*_VIEWS, *_IN_WORKSPACE}
+        self.counts_references = _holds_array(self.fndesc.restype) or not borrows
 
     def incref(self, kind: Any, value: Any) -> None:
         if self.counts_references:
@@ -72,12 +72,26 @@ class KernelLowering(lowering.Lower):
         """numba releases nothing when a function raises. A slot that holds no array is zero."""
         super().post_lower()
         held = [name for name in self.varmap if _holds_array(self.typeof(name))]
-        for block in list(self.function.blocks) if self.counts_references else ():
-            last = block.terminator
-            if last and last.opname == "ret" and getattr(last.return_value, "constant", None) != 0:
-                self.builder.position_before(last)
-                for name in held:
-                    self.decref(self.typeof(name), self.builder.load(self.varmap[name]))
+        failures = [
+            block
+            for block in self.function.blocks
+            if (last := block.terminator) is not None
+            and last.opname == "ret"
+            and getattr(last.return_value, "constant", None) != 0
+        ]
+        if not self.counts_references or not failures:
+            return
+        cleanup = self.builder.append_basic_block("cleanup")
+        self.builder.position_at_end(cleanup)
+        status = self.builder.phi(self.function.return_value.type)
+        for name in held:
+            self.decref(self.typeof(name), self.builder.load(self.varmap[name]))
+        self.builder.ret(status)
+        for block in failures:
+            status.add_incoming(block.instructions.pop().return_value, block)
+            block.terminator = None
+            self.builder.position_at_end(block)
+            self.builder.branch(cleanup)
 
     def setup_function(self, fndesc: Any) -> None:
         super().setup_function(fndesc)
@@ -139,7 +153,10 @@ class KernelLowering(lowering.Lower):
             args = [self.loadvar(arg.name) for arg in expr.args]
             if expr.vararg:  # Python passes more than 30 arguments as a tuple
                 args += cgutils.unpack_tuple(self.builder, self.loadvar(expr.vararg.name))
-            return callee.lower(self.context, self.builder, self.fndesc.calltypes[expr], args)
+            lowered = callee.lower(self.context, self.builder, self.fndesc.calltypes[expr], args)
+            if callee in _VIEWS:
+                self.incref(result, lowered)
+            return lowered
         lowered = super().lower_expr(result, expr)
         if self._calls_vecmath(expr) and self.hints.in_simd:
             self.hints.mark_long_chain()

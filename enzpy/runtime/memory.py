@@ -256,7 +256,6 @@ def _lower_relayout(context: Any, builder: Any, signature: Any, args: Sequence[A
     whole = builder.mul(old.nitems, old.itemsize)
     strides = [whole] * added + cgutils.unpack_tuple(builder, old.strides)
     populate_array(new, old.data, shape, strides, old.itemsize, old.meminfo, old.parent)
-    context.nrt.incref(builder, signature.return_type, new._getvalue())
     return new._getvalue()
 
 
@@ -271,9 +270,7 @@ def relayout(array: np.ndarray, rank: int, layout: str) -> np.ndarray:
 
 def _lower_reshaped(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     old = context.make_array(signature.args[0])(context, builder, args[0])
-    new = _Array(context, builder, signature.return_type, args[1]).at(old.data, old.meminfo)
-    context.nrt.incref(builder, signature.return_type, new)
-    return new
+    return _Array(context, builder, signature.return_type, args[1]).at(old.data, old.meminfo)
 
 
 @primitive(lambda a, shape: types.Array(a.dtype, len(shape), "C"), _lower_reshaped)

@@ -51,6 +51,8 @@ def _arange(
     vanished = c("and", c("eq", ratio, 0), c("ne", distance.value, 0))  # as for an infinite step
     started = c.cast(c("and", vanished, c("not", c("signbit", ratio))), INT)
     count = c("max", c.cast(c("ceil", ratio), INT), started)
+    if distance.type == INT and by.value is ONE:  # so `arange(len(x))` is known to match `x`
+        count = c("max", distance.value, 0)
     origin, second = (stored_as(c, x, element) for x in (first, binary(c, "add", first, by)))
     spacing = c("sub", second, origin)  # NumPy steps by this rounded difference
     array = views.allocate(c, element, [count])

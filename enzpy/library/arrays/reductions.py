@@ -118,8 +118,26 @@ class Reduction:
                 total = c("add", total, if_tied(initial, extreme, False))
             return c("graft", extreme, c("div", total, ties))
 
-        sums = (self.over("add", type_, partial(term, counting)) for counting in (True, False))
-        return self.combine(shared, best, *sums)
+        ties = self.over("add", type_, partial(term, True))
+        if not isinstance(ties, Scalar) or self.mask is not None or initial is not None:
+            return self.combine(shared, best, ties, self.over("add", type_, partial(term, False)))
+        total = self._sum_of_ties(ties.value, partial(term, True), partial(term, False))
+        return self.combine(shared, best, ties, Scalar(total, weak=False))
+
+    def _sum_of_ties(self, ties: Value, is_tied: Item, if_tied: Item) -> Value:
+        """Mostly there is just one, and then the reverse sweep need not look at the others."""
+        c, rank = self.c, self.array.rank
+
+        def place_on(axis: int) -> Value:
+            found = self.over("add", INT, lambda i: c("select", c("ne", is_tied(i), 0), i[axis], 0))
+            return self.result_at(found, [])
+
+        place, choice = [place_on(axis) for axis in range(rank)], c.branch(c("eq", ties, 1))
+        with c.inside(choice.blocks[0]):
+            alone = self.element(place, self.array.element)
+        with c.inside(choice.blocks[1]):
+            several = self.result_at(self.over("add", self.array.element, if_tied), [])
+        return choice.merge(alone, several)
 
     def mean(self, type_: ScalarType) -> Partial:
         return self.quotient(self.over("add", type_), self.count())

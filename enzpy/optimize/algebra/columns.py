@@ -108,12 +108,14 @@ def _regroup(nest: Variation, *_: Builder) -> None:
     """Multiply the factors that are the same in every row first."""
     uses = use_counts(nest.loop.body)
     shared = {value for value, count in uses.items() if count > 1}
-    parts = {arg for op in nest.ops if op.code == "times" for arg in op.args} - shared
-    for op in [op for op in nest.ops if op.code == "times" and op.result not in parts]:
+    products = [op for op in nest.ops if op.code in ("times", "mul") and is_derivative(op.result)]
+    parts = {arg for op in products for arg in op.args} - shared
+    for op in [op for op in products if op.result not in parts]:
         factors = [x for arg in op.args for x in factors_of(arg, nest.varying, shared)]
         fixed = [x for x in factors if x not in nest.varying]
-        if sum(not isinstance(x, Const) for x in fixed) > 1 and len(fixed) < len(factors):
+        if len(factors) > 2 and fixed and len(fixed) < len(factors):
             b, ops = Builder(position=op.position), nest.nesting.block_of[op].ops
+            op.code = "times"
             op.args = [multiplied(b, (x for x in factors if x not in fixed)), multiplied(b, fixed)]
             ops[ops.index(op) : ops.index(op)] = b.block.ops
 

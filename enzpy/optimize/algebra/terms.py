@@ -1,8 +1,8 @@
 """Takes products of derivatives apart, and finds what only goes into sums."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
-from functools import reduce
+from functools import partial, reduce
 
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Const, For, Loop, Op, Value, const
@@ -37,7 +37,9 @@ def factors_of(
 
 
 def multiplied(b: Builder, factors: Iterable[Value]) -> Value:
-    return reduce(lambda x, y: b("times", x, y), factors)
+    """A power of one factor needs no test for zero times infinity."""
+    powers = [reduce(partial(b, "mul"), [x] * count) for x, count in Counter(factors).items()]
+    return reduce(partial(b, "times"), powers)
 
 
 def only_summed(loop: For) -> set[Value]:

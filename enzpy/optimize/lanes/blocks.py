@@ -116,8 +116,10 @@ class _Writer:
         return (nesting.home(value) or self.plan.loop.body) is nesting.block_of[loop]
 
     def lane_loop(self, b: Builder, ops: list[Op], copies: Sequence[Copy] = ()) -> None:
+        self.cells.update(
+            {op.result: self.cells[op.args[0]] for op in ops if self.adds_in_place(op)}
+        )
         copies = [(cell, value) for cell, value in copies if self.cells.get(value) is not cell]
-        copies = [copy for copy in copies if not self.stores_early(*copy)]
         ops = [op for op in ops if not (op.results and self.is_repeated(op.result))]
         if ops or copies:
             lanes = _LaneLoop(self, b)
@@ -126,15 +128,14 @@ class _Writer:
             for cell, value in [(cell, lanes.get(value)) for cell, value in copies]:
                 lanes.b.store(cell, [lanes.lane], value)
 
-    def stores_early(self, cell: Value, value: Value) -> bool:
-        """Store a sum in the loop that adds to it, if no later one reads its old value."""
-        maker, update = self.made_in.get(value), value.made_by("plus")
-        if maker is None or update is None or self.cells.get(update.args[0]) is not cell:
-            return False
-        if self.uses[update.args[0]] > 1 or self.uses[value] > 1:
-            return False
-        maker.b.store(cell, [maker.lane], maker.get(value))
-        return True
+    def adds_in_place(self, op: Op) -> bool:
+        """Whether `op` is the one update of a carried sum."""
+        loop = op.args[0].op if op.code == "plus" else None
+        return (
+            isinstance(loop, For)
+            and any(p is op.args[0] and y is op.result for _, p, y, _ in loop.lanes())
+            and self.uses[op.args[0]] == self.uses[op.result] == 1
+        )
 
     def is_repeated(self, value: Value) -> bool:
         """Whether each lane loop works it out again: an index, or an element of a packed input."""
@@ -173,6 +174,9 @@ class _LaneLoop:
 
     def add(self, op: Op) -> None:
         writer, copies = self.writer, dict[Op, Op]()
+        if writer.adds_in_place(op):
+            self.b.effect("accumulate", writer.cells[op.result], self.lane, self.get(op.args[1]))
+            return
         self.known.update({value: self.get(value) for value in free_values([op])})
         self.b.append(clone(op, self.known, copies))
         writer.made_in.update(dict.fromkeys(op.results, self))
