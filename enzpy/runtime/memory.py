@@ -159,9 +159,12 @@ def _clamped(shape: Shape) -> Shape:
 
 def _uninitialised(shape: Shape, dtype: Any) -> np.ndarray:
     try:
-        return np.empty(_clamped(shape), dtype)
+        array = np.empty(_clamped(shape), dtype)
     except ValueError:
         raise MemoryError(OUT_OF_MEMORY) from None
+    if array.dtype.kind == "f" and array.size < 2**20:
+        array[...] = np.nan  # so that a read before any write shows
+    return array
 
 
 @primitive(_array_type, _lower_in_slot("empty"))
@@ -333,4 +336,5 @@ def _lower_release(context: Any, builder: Any, _: Any, args: Sequence[Any]) -> A
 
 @primitive(returns(types.none), _lower_release)
 def release(ws: Workspace, number: int) -> None:
-    ws.shadows.pop(number, None)
+    if (shadow := ws.shadows.pop(number, None)) is not None:
+        shadow[...] = np.nan  # so that a later use shows, as it would when compiled

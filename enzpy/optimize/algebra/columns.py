@@ -14,7 +14,7 @@ from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Const, For, Function, Loop, Op, Value
 from enzpy.ir.traverse import blocks_in, operands, use_counts
-from enzpy.ir.types import BufferType
+from enzpy.ir.types import BufferType, element_of
 from enzpy.optimize.algebra.terms import factors_of, is_derivative, multiplied
 
 Columns = tuple[For, ...]  # the inner loops on which something depends
@@ -141,7 +141,7 @@ def _hoist(nest: Variation, ahead: Builder, _: Builder) -> None:
         gain = sum(
             4 if op.code == "times" else opcodes.cost(op)
             for op in cone
-            if op.result.scalar_type.is_float and op.code != "load"
+            if element_of(op.result.type).is_float and op.code != "load"
         )
         # An outer product of its inputs could be far larger than any of them.
         if gain >= _LEAST_GAIN and any(

@@ -59,8 +59,8 @@ class Statements:
         return all(op.code in _MOVABLE for op in self.contents[statement])
 
     def overwrites(self, statements: list[Op], loads: list[Op]) -> bool:
-        if any(statement.code == "turn" for statement in statements):
-            return True  # in split mode, the caller may
+        if any(op.code in ("turn", "release") for each in statements for op in self.contents[each]):
+            return True  # in split mode the caller may, and a released shadow is gone
         read = {load.args[0] for load in loads}
         written = {
             op.args[0]
