@@ -195,3 +195,17 @@ def test_split_mode_keeps_an_unchanging_matrix_once():
     text = enzpy.source(mode, recurrent, *args, enzpy.Const(3))
     assert re.findall(r"theta_saved = (\w+)\(ws, \d+, \(\w+,\)", text) == ["empty", "empty"]
     check_gradient(recurrent, theta, h, 3, argnums=(0, 1))
+
+
+def renewed(u, steps):
+    for _ in range(steps):
+        old = u * 1.0
+        wave = np.sin(old)
+        old[0] = 0.0
+        u = wave * 2.0
+    return np.sum(u)
+
+
+def test_an_adjoint_is_not_fused_past_the_end_of_its_shadow():
+    with enzpy.settings.override(jit=False):
+        check_gradient(renewed, RNG.normal(size=5), 3)
