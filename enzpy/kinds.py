@@ -62,6 +62,9 @@ class FunctionKind:
     fingerprint: str
     jitted: bool
     signature: tuple[str, ...] = ()  # the result's type, then the arguments', if numba was told
+    loops: tuple[str, ...] | None = (
+        None  # of a `@vectorize` function, as "dd->d"; none if any will do
+    )
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ def _kind_of_object(value: Any) -> Kind:
     function = python_function(value)
     if function is not None:
         return FunctionKind(
-            fingerprint(function.__code__), function is not value, _signature(value)
+            fingerprint(function.__code__), function is not value, _signature(value), _loops(value)
         )
     if isinstance(value, type):
         return OpaqueKind(f"the class {value.__qualname__}")
@@ -138,6 +141,12 @@ def _signature(dispatcher: Any) -> tuple[str, ...]:
     return tuple(map(str, (only.return_type, *only.args)))
 
 
+def _loops(function: Any) -> tuple[str, ...] | None:
+    if type(function).__name__ != "DUFunc":
+        return None
+    return tuple(function.types) if function._frozen else ()
+
+
 def layout_of(array: np.ndarray) -> str:
     flags = array.flags
     if not flags.aligned:
@@ -147,7 +156,7 @@ def layout_of(array: np.ndarray) -> str:
 
 def python_function(value: Any) -> FunctionType | None:
     """The Python function that `value` is, or that numba's `jit` or `vectorize` wraps."""
-    if type(value).__module__.startswith("numba."):
+    if type(value).__module__.startswith("numba.") and type(value).__name__ != "GUFunc":
         value = getattr(getattr(value, "_dispatcher", value), "py_func", None)
     return value if type(value) is FunctionType else None
 

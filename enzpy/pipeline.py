@@ -33,7 +33,7 @@ from enzpy.optimize.gather import gather_stencils
 from enzpy.optimize.induction import replace_inductions
 from enzpy.optimize.invariants import hoist_invariants
 from enzpy.optimize.lanes import vectorise_across_rows
-from enzpy.optimize.long_sums import widen_long_sums
+from enzpy.optimize.long_sums import block_column_sums, widen_long_sums
 from enzpy.optimize.products import call_blas
 from enzpy.optimize.registers import promote_accumulators
 from enzpy.optimize.simd import mark_simd
@@ -81,6 +81,7 @@ _JOIN_ARRAY_LOOPS: list[Pass] = [
 ]
 _REGROUP_DERIVATIVES: list[Pass] = [
     merge_common_factors,
+    block_column_sums,
     factor_column_sums,
     remove_dead_code,
     hoist_column_values,

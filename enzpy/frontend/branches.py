@@ -6,7 +6,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from enzpy import limits
-from enzpy.frontend import syntax
+from enzpy.frontend import pinning, syntax
 from enzpy.frontend.lowering import (
     NO,
     REFUSED,
@@ -34,6 +34,8 @@ class _Outcome(NamedTuple):
 
 def branch(c: Lowering, condition: Value, then: Arm, otherwise: Arm) -> Symbol:
     """Lower both arms, join the variables that they leave, and return their joined value."""
+    if c.position in c.decisive:
+        condition = pinning.decide(c.environment, condition)
     if condition in (TRUE, FALSE):
         return (then if condition is TRUE else otherwise)() or NONE
     op, frame = c.branch(condition), c.frame
@@ -89,6 +91,8 @@ def _join(c: Lowering, op: If, values: list[Symbol], name: str, moot: int | None
         form = merge.only_on_one_path(forms[1 - moot])
         if forms[moot] != form:
             values[moot] = UNBOUND
+    if isinstance(form, Conflict) and not any(isinstance(each, Conflict) for each in forms):
+        c.conflicts.add(op.position)
     sides = []
     for block, value in zip(op.blocks, values, strict=True):
         with c.inside(block):

@@ -166,6 +166,15 @@ def _doubting_order(result: Symbol, operands: list[Array]) -> Symbol:
 
 @lowers(Static)
 def call_function(c: Lowering, callee: Static, args: list[Symbol], keywords: Keywords) -> Symbol:
+    loops = getattr(kinds.kind_of(callee.object), "loops", None)
+    if loops is None:
+        return _call_body(c, callee, args, keywords)
+    return jitted.as_ufunc(
+        c, loops, lambda *items: _call_body(c, callee, list(items), {}), args, keywords
+    )
+
+
+def _call_body(c: Lowering, callee: Static, args: list[Symbol], keywords: Keywords) -> Symbol:
     function = kinds.python_function(callee.object)
     assert function is not None
     source = read_source(function)

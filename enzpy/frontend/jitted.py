@@ -1,9 +1,24 @@
 """The conversions that numba makes around a call of one of its functions."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from enzpy.ir.types import FLOAT, INT, SCALAR_TYPES
-from enzpy.library.values import Context, Number, Scalar, Symbol, Tuple
+from enzpy.library.arrays.elementwise import like_a_ufunc
+from enzpy.library.convert import as_scalar
+from enzpy.library.values import (
+    NONE,
+    Context,
+    Number,
+    Raises,
+    Refusal,
+    Scalar,
+    Symbol,
+    Tuple,
+    scalar_type,
+)
 
 
 def as_declared(c: Context, value: Symbol, declared: str) -> Symbol:
@@ -25,3 +40,44 @@ def as_python(c: Context, value: Symbol) -> Symbol:
         return value
     to = FLOAT if value.type.is_float else INT if value.type.is_integer else value.type
     return Scalar(c.cast(value.value, to))
+
+
+def as_ufunc(
+    c: Context,
+    loops: tuple[str, ...],
+    body: Callable[..., Symbol],
+    args: list[Symbol],
+    keywords: dict[str, Symbol],
+) -> Symbol:
+    """A `@vectorize` function runs on each element, in the first of its `loops` that fits."""
+    if keywords.keys() - {"out"}:
+        raise Refusal("a keyword for a `@vectorize` function is not supported", "Leave it out.")
+
+    def on_elements(*items: Symbol) -> Symbol:
+        scalars = [as_scalar(c, item) for item in items]
+        if not loops:
+            return Scalar(as_scalar(c, body(*scalars)).value, weak=False)
+        *types, result = (
+            scalar_type(letter) for letter in _fitting(loops, scalars) if letter not in "->"
+        )
+        cast = (
+            Scalar(c.cast(x.value, to), weak=False) for x, to in zip(scalars, types, strict=True)
+        )
+        return Scalar(c.cast(as_scalar(c, body(*cast)).value, result), weak=False)
+
+    return like_a_ufunc(c, on_elements, args, [keywords.get("out", NONE)])
+
+
+def _fitting(loops: tuple[str, ...], operands: list[Scalar]) -> str:
+    strongest = max(("biuf".index(x.type.kind) for x in operands if not x.weak), default=-1)
+
+    def fits(x: Scalar, letter: str) -> bool:
+        yields = x.weak and "biuf".index(x.type.kind) <= strongest
+        return np.can_cast(x.type.numpy, letter, "same_kind" if yields else "safe")
+
+    for loop in loops:
+        if loop.index("-") != len(operands):
+            raise Refusal("a positional `out` is not supported here", "Write `out=`.")
+        if all(map(fits, operands, loop)):
+            return loop
+    raise Raises(TypeError, "the ufunc is not supported for the input types")

@@ -91,6 +91,8 @@ class Lowering(Context):
         self.refusals: list[str] = []
         self.spoiled = 0  # how often a refused value has been made or read
         self.undecided = 0  # how many refusals were for a value or a type that varies
+        self.conflicts: set[Position | None] = set()  # branches whose arms leave different types
+        self.decisive: set[Position | None] = set()  # those that are now decided at compile time
         self.branch_depth = self.loop_depth = 0
         self.memo: dict[Any, Any] = {}
 

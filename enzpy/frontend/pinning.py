@@ -10,6 +10,7 @@ from enzpy.ir import opcodes
 from enzpy.ir.broadcasting import members
 from enzpy.ir.fold import fold
 from enzpy.ir.nodes import ONE, Const, If, Value, const
+from enzpy.ir.types import BOOL
 from enzpy.kinds import Path
 
 
@@ -67,3 +68,12 @@ def guess_is_one(environment: Environment, length: Value) -> bool:
     elif found is ONE:
         pin(environment, length)
     return found is ONE
+
+
+def decide(environment: Environment, condition: Value) -> Value:
+    """A condition as a constant, if it follows from the inputs."""
+    test = condition.made_by("eq", "ne")
+    length = test.args[0].made_by("dim") if test and test.args[1] is ONE else None
+    if test and length and length.args[0] in environment.samples:  # other lengths share the code
+        return const(guess_is_one(environment, length.result) == (test.code == "eq"), BOOL)
+    return pin(environment, condition) or condition

@@ -1,5 +1,6 @@
 """Lowers one call of the user's function to IR."""
 
+import inspect
 import linecache
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,24 +50,32 @@ class _NeedsViews(Exception):
 
 def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
     needs_view: set[Position | None] = set()
+    decisive: set[Position | None] = set()
     first_error: UnsupportedError | None = None
+    pin_flags = False
     while True:
-        c = Lowering(Environment(pin_flags=first_error is not None))
-        c.needs_view = needs_view
+        c = Lowering(Environment(pin_flags))
+        c.needs_view, c.decisive = needs_view, decisive
         try:
             return _trace(c, f, args, request)
         except _NeedsViews as found:
             needs_view |= found.args[0]
         except UnsupportedError as error:
-            # A flag may decide a type, as in `return (y, info) if full_output else y`.
-            if not c.refusals or all(given.kind != _FLAG for given in c.environment.inputs):
-                raise first_error or error from None
-            first_error = error
+            # An input may decide a type, as in `return (y, info) if full_output else y`.
+            first_error = first_error or error
+            if c.refusals and any(given.kind == _FLAG for given in c.environment.inputs):
+                pin_flags = True
+            elif c.refusals and not c.conflicts <= decisive:
+                decisive |= c.conflicts
+            else:
+                raise first_error from None
 
 
 def _argument_names(code: CodeType, count: int) -> list[str]:
     named = code.co_varnames[: min(count, code.co_argcount)]
-    return [*named, *(f"arg{number}" for number in range(len(named), count))]
+    is_variadic = code.co_flags & inspect.CO_VARARGS
+    rest = code.co_varnames[code.co_argcount + code.co_kwonlyargcount] if is_variadic else "arg"
+    return [*named, *(f"{rest}_{number}" for number in range(count - len(named)))]
 
 
 def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:

@@ -64,7 +64,8 @@ def as_scalar(c: Context, value: Symbol) -> Scalar:
         except OverflowError as error:
             raise Raises(OverflowError, str(error)) from None
     raise Refusal(
-        f"a number is needed here, not {value.describe()}", "Use a float, an int or a bool."
+        f"a number or an array is needed here, not {value.describe()}",
+        "Use a float, an int or a plain NumPy array, such as `np.asarray(x, float)` makes.",
     )
 
 

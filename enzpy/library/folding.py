@@ -92,3 +92,12 @@ def merge_into(
         c.effect("accumulate", result.buffer, *views.buffer_index(c, result, cell), part)
     else:
         views.write(c, result, cell, new)
+
+
+def dropped(c: Context, result: Array, axes: Sequence[int]) -> Array:
+    """A result of `reduced` without those axes.
+
+    It is a copy, which fuses away, because a loop that carries a view must carry its steps too.
+    """
+    kept = [axis for axis in range(result.rank) if axis not in axes]
+    return views.copied_alike(c, views.permuted(c, result, kept))

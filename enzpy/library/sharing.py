@@ -15,7 +15,7 @@ from enzpy.library.lengths import Shape
 from enzpy.library.merge import select
 from enzpy.library.values import Array, Context, Refusal, StandIn
 
-_ADVICE = "Call `.copy()` on it, or write to the original array by index."
+_ADVICE = "Call `.copy()` on the result, or `np.ascontiguousarray` on the source to share it."
 
 
 def _steps_for(c: Context, shape: Shape) -> list[Value]:
@@ -88,7 +88,7 @@ def _view_or_copy(c: Context, array: Array, shape: Shape, may_split: bool) -> Ar
     if c.position not in c.needs_view:
         c.stand_ins.append(StandIn(c.position, array.buffer, copy.buffer, c.block.ops[-1]))
         return copy
-    problem = "writing through this result is not supported: it may or may not be a view"
+    problem = "this result or its source is written later, and it may or may not be a view"
     if array.frozen or not (array.order_known or may_split):
         raise Refusal(problem, _ADVICE)
     shares = _allows(c, array, shape) if may_split else _is_contiguous(c, array)

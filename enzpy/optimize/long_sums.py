@@ -3,10 +3,13 @@
 Only a block of terms is added in float32, at full vector width. The blocks add up in float64.
 """
 
+from enzpy.analysis.aliases import Aliases
 from enzpy.analysis.reductions import sums_in
+from enzpy.analysis.rows import is_array_loop
+from enzpy.analysis.variation import Variation
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import ZERO, For, Function, Loop, Value, const
-from enzpy.ir.traverse import substitute_in, walk
+from enzpy.ir.nodes import ZERO, For, Function, Loop, const
+from enzpy.ir.traverse import blocks_in, substitute_in, walk
 from enzpy.ir.types import FLOAT, FLOAT32
 from enzpy.optimize.strips import enclose
 
@@ -14,15 +17,49 @@ _BLOCK = 4096
 
 
 def widen_long_sums(function: Function) -> None:
-    pending = [function.body]
-    for block in pending:
+    for block in reversed(blocks_in(function.body)):
         ops, block.ops = block.ops, []
         for op in ops:
-            if isinstance(op, For) and "array" in op.attrs:  # a row's own sums stay as they are
+            if isinstance(op, For) and op.attrs.keys() & {"array", "serial"}:
                 _widen(op, Builder(block, op.position))
             else:
                 block.ops.append(op)
+
+
+def block_column_sums(function: Function) -> None:
+    """Cuts a loop over rows into blocks, if it adds to the same float32 cells in every row."""
+    aliases, pending = Aliases(function), [function.body]
+    for block in pending:
+        ops, block.ops = block.ops, []
+        for op in ops:
+            if not isinstance(op, For) or not is_array_loop(op):
                 pending += op.blocks
+            elif any(map(is_array_loop, op.body.ops)) and _sums_columns(Variation(op, aliases)):
+                op = _in_row_blocks(op, Builder(block, op.position))
+            block.ops.append(op)
+
+
+def _sums_columns(nest: Variation) -> bool:
+    return any(
+        op.code == "accumulate"
+        and op.args[-1].type == FLOAT32
+        and nest.varying.isdisjoint(op.args[:-1])
+        and nest.is_unguarded(op)
+        for op in nest.outside_accesses
+    )
+
+
+def _in_row_blocks(loop: For, b: Builder) -> For:
+    outer = _in_blocks(loop, b)
+    first, stop = loop.args[:2]
+    ahead, inside = Builder(position=loop.position), Builder(position=loop.position)
+    loop.args[:2] = ZERO, ahead("sub", stop, first)
+    outer.body.ops[-1:-1] = ahead.block.ops
+    row = inside("add", loop.counter, first)
+    substitute_in(loop.body, {loop.counter: row})
+    loop.body.ops[:0] = inside.block.ops
+    outer.attrs["serial"] = loop.attrs["blocked"] = True
+    return outer
 
 
 def _is_innermost(loop: Loop) -> bool:
@@ -34,15 +71,8 @@ def _widen(loop: For, b: Builder) -> None:
     narrow = [n for n, param in enumerate(loop.carried) if param in sums and param.type == FLOAT32]
     if narrow and _is_innermost(loop) and not loop.descending:
         loop = _in_blocks(loop, b)
-    elif narrow:
-        inner, loop.body.ops = loop.body.ops, []
-        for op in inner:
-            if isinstance(op, For) and any(init in sums for init in op.inits):
-                _widen(op, Builder(loop.body, op.position))
-            else:
-                loop.body.ops.append(op)
     b.append(loop)
-    for number in narrow if not _is_innermost(loop) else ():
+    for number in reversed(narrow) if not _is_innermost(loop) else ():
         _carry_in_double(loop, number, b)
 
 
@@ -63,6 +93,6 @@ def _carry_in_double(loop: For, number: int, after: Builder) -> None:
     substitute_in(loop.body, {param: const(0, FLOAT32)})
     b = Builder(loop.body, loop.position)
     loop.set_next(total, b("plus", total, b.cast(loop.body.yields[number], FLOAT)))
-    loop.results[number] = Value(FLOAT32, "", loop)
+    loop.drop_lane(number)
     result.op = after.effect("plus", init, after.cast(final, FLOAT32))
     result.op.results.append(result)

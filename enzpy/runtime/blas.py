@@ -140,20 +140,76 @@ class _Writer:
         x, y = self.choose(turned, y.transposed, x), self.choose(turned, x.transposed, y)
         (x_turned, x_stored, x_lead), (y_turned, y_stored, y_lead) = map(self.by_columns, (x, y))
         fits = [cgutils.is_not_null(b, lead) for lead in (c_lead, x_lead, y_lead)]
-        usable = cgutils.alloca_once_value(b, b.and_(b.and_(*fits[:2]), fits[2]))
-        with b.if_then(b.and_(b.load(usable), guarded)):
-            b.store(b.and_(self.is_finite(x_stored), self.is_finite(y_stored)), usable)
-        with b.if_then(b.load(usable)):
-            letters = [b.select(each, I8(ord("T")), I8(ord("N"))) for each in (x_turned, y_turned)]
-            one = self.real(1)
-            args = [*letters, c.rows, c.columns, x.columns, one, x.data, x_lead, y.data, y_lead]
-            args = [b.trunc(v, _I32) if v.type == I64 else v for v in (*args, one, c.data, c_lead)]
-            pointers = [
-                v if v.type == c.data.type else cgutils.alloca_once_value(b, v) for v in args
-            ]
-            name = "enzpy_sgemm" if self.real == ir.FloatType() else "enzpy_dgemm"
-            call_c(b, name, ir.VoidType(), pointers)
-            b.ret_void()
+        with b.if_then(b.and_(b.and_(*fits[:2]), fits[2])):
+            x_data, y_data = (cgutils.alloca_once_value(b, each.data) for each in (x, y))
+            leads = [cgutils.alloca_once_value(b, lead) for lead in (x_lead, y_lead)]
+            with b.if_then(guarded):
+                for stored, data, lead in zip(
+                    (x_stored, y_stored), (x_data, y_data), leads, strict=True
+                ):
+                    with b.if_then(b.not_(self.is_finite(stored)), likely=False):
+                        b.store(self.finite_copy(stored), data)
+                        b.store(stored.rows, lead)
+            found = [b.load(data) for data in (x_data, y_data)]
+            has_memory = b.and_(*(cgutils.is_not_null(b, data) for data in found))
+            with b.if_then(has_memory):
+                letters = [
+                    b.select(each, I8(ord("T")), I8(ord("N"))) for each in (x_turned, y_turned)
+                ]
+                operands = [found[0], b.load(leads[0]), found[1], b.load(leads[1])]
+                one = self.real(1)
+                self.gemm(
+                    [*letters, c.rows, c.columns, x.columns, one, *operands, one, c.data, c_lead]
+                )
+            for data, trio in zip(
+                found, ((c, x, y), (c.transposed, y.transposed, x.transposed)), strict=True
+            ):
+                with b.if_then(b.icmp_unsigned("!=", data, trio[1].data), likely=False):
+                    call_c(b, "PyMem_RawFree", ir.VoidType(), [b.bitcast(data, BYTES)])
+                    with b.if_then(has_memory):
+                        self.add_non_finite(*trio)
+            with b.if_then(has_memory):
+                b.ret_void()
+
+    def gemm(self, args: list[Any]) -> None:
+        b = self.b
+        args = [b.trunc(value, _I32) if value.type == I64 else value for value in args]
+        pointers = [v if v.type.is_pointer else cgutils.alloca_once_value(b, v) for v in args]
+        call_c(
+            b,
+            "enzpy_sgemm" if self.real == ir.FloatType() else "enzpy_dgemm",
+            ir.VoidType(),
+            pointers,
+        )
+
+    def is_special(self, item: Any) -> Any:
+        size = call_c(self.b, f"llvm.fabs.f{8 * self.size.constant}", self.real, [item])
+        return self.b.fcmp_unordered(">=", size, self.real(math.inf))
+
+    def finite_copy(self, x: _Matrix) -> Any:
+        """Packed by columns, with zero for each infinity or NaN. Null if there is no memory."""
+        b = self.b
+        across = b.mul(x.rows, self.size)
+        memory = call_c(b, "PyMem_RawMalloc", BYTES, [b.mul(across, x.columns)])
+        copy = x._replace(data=b.bitcast(memory, x.data.type), down=self.size, across=across)
+        with (
+            b.if_then(cgutils.is_not_null(b, memory)),
+            self.count(x.columns) as j,
+            self.count(x.rows) as i,
+        ):
+            item = b.load(self.at(x, i, j), align=1)
+            b.store(b.select(self.is_special(item), self.real(0), item), self.at(copy, i, j))
+        return copy.data
+
+    def add_non_finite(self, c: _Matrix, x: _Matrix, y: _Matrix) -> None:
+        """Add the terms that `finite_copy` took out of `x`. Adding one twice does no harm."""
+        b = self.b
+        with self.count(x.rows) as i, self.count(x.columns) as k:
+            p = b.load(self.at(x, i, k), align=1)
+            with b.if_then(self.is_special(p), likely=False), self.count(y.columns) as j:
+                q, cell = b.load(self.at(y, k, j), align=1), self.at(c, i, j)
+                term = b.select(b.fcmp_ordered("==", q, self.real(0)), q, b.fmul(p, q))
+                b.store(b.fadd(b.load(cell, align=1), term), cell, align=1)
 
     def by_loops(self, c: _Matrix, x: _Matrix, y: _Matrix, guarded: Any) -> None:
         b, zero = self.b, self.real(0)

@@ -197,15 +197,41 @@ def test_split_mode_keeps_an_unchanging_matrix_once():
     check_gradient(recurrent, theta, h, 3, argnums=(0, 1))
 
 
-def renewed(u, steps):
+def renewed(u, work, steps):
     for _ in range(steps):
-        old = u * 1.0
-        wave = np.sin(old)
-        old[0] = 0.0
+        wave = np.sin(u * work)
+        work[0] = 0.5
         u = wave * 2.0
     return np.sum(u)
 
 
 def test_an_adjoint_is_not_fused_past_the_end_of_its_shadow():
     with enzpy.settings.override(jit=False):
-        check_gradient(renewed, RNG.normal(size=5), 3)
+        check_gradient(renewed, RNG.normal(size=5), RNG.normal(size=5), 3)
+
+
+def row_means(scale, x):
+    return (x * scale).mean(1).mean()
+
+
+@pytest.mark.parametrize(
+    "shape, scale_shape",
+    [((2, 2**22), (2, 1)), ((2, 2**22), (1, 1)), ((2**22, 2), (2,))],
+    ids=str,
+)
+def test_float32_rows_columns_and_broadcast_cells_stay_accurate(shape, scale_shape):
+    value, slope = value_and_grad(row_means)(np.ones(scale_shape, "f"), np.full(shape, 0.1, "f"))
+    assert value == pytest.approx(0.1, rel=1e-5)
+    np.testing.assert_allclose(slope, 0.1 / slope.size, rtol=3e-5)
+
+
+def power_iteration(matrix, v, steps):
+    for _ in range(steps):
+        v = matrix @ v
+        v /= np.sqrt(v @ v)
+    return v[0]
+
+
+def test_an_iteration_keeps_vectors_and_not_the_matrix():
+    matrix, v = RNG.random((60, 60)), np.ones(60)
+    assert tape_bytes(power_iteration, matrix, v, 10, argnums=(0, 1)) < 10 * 4 * v.nbytes

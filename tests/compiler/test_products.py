@@ -67,7 +67,14 @@ def test_zero_times_infinity_is_zero_in_a_derivative(side, jit):
         np.testing.assert_allclose(pullback(seed)[0], seed @ tame.T)
         assert np.isnan(value[:, 1]).all()
         seed[0, 1] = 1
-        assert np.isnan(pullback(seed)[0][0, 2])
+        found = pullback(seed)[0]
+        assert found[0, 0] == np.inf and np.isnan(found[0, 2])
+        np.testing.assert_allclose(found[1:], seed[1:] @ tame.T)
+        seed[1, 2] = -np.inf
+        a[1, 0] = 0
+        assert np.isinf(enzpy.vjp(product, a, tame)[1](seed)[1][:, 2]).tolist() == [
+            k > 0 for k in range(side)
+        ]
 
 
 def test_cached_code_finds_blas_in_a_new_process(tmp_path):

@@ -188,3 +188,27 @@ def test_a_fresh_array_does_not_disturb_an_earlier_reshape():
         return m
     """
     check_function(define(source), [(np.arange(6.0).reshape(2, 3),)])
+
+
+def test_ties_in_ufunc_at_share_evenly():
+    source = """
+    def f(x):
+        best = np.full(2, -np.inf)
+        np.maximum.at(best, [0, 0, 1, 0, 0], x)
+        return best.sum()
+    """
+    found = enzpy.grad(define(source))(np.array([2.0, 2.0, 5.0, 1.0, 2.0]))
+    np.testing.assert_allclose(found, [1 / 3, 1 / 3, 1, 0, 1 / 3])
+
+
+def test_an_input_may_decide_a_rank():
+    source = """
+    def f(x, mode):
+        if x.shape[1] == 1:
+            x = x[:, 0]
+        return x * (x if mode > 1 else 2.0)
+    """
+    rows = [
+        (np.arange(n * k + 0.0).reshape(n, k), m) for n, k, m in ((3, 1, 0), (3, 2, 2), (2, 4, 0))
+    ]
+    check_function(define(source), rows)

@@ -8,7 +8,7 @@ from numpy.exceptions import AxisError
 
 from enzpy.ir.nodes import ONE
 from enzpy.ir.types import ScalarType
-from enzpy.library import lengths, sharing, storing, views
+from enzpy.library import folding, lengths, sharing, storing, views
 from enzpy.library.registry import call
 from enzpy.library.values import (
     Array,
@@ -114,9 +114,7 @@ def without_axes(
         return (
             views.tabulate(c, [ONE] * rank, lambda _: reduced.value) if keeps and rank else reduced
         )
-    return (
-        reduced if keeps else views.permuted(c, reduced, [a for a in range(rank) if a not in axes])
-    )
+    return reduced if keeps else folding.dropped(c, reduced, axes)
 
 
 def along_axis(c: Context, a: Symbol, axis: Symbol) -> tuple[Array, int]:

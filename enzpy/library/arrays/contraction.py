@@ -102,7 +102,7 @@ def _by_loops(
         return views.tabulate(c, shape, item, order)
     add = partial(c, arithmetic_code("add", type_))
     found = folding.reduced(c, shape, order, summed, item, add, const(0, type_))
-    return found if isinstance(found, Scalar) else views.permuted(c, found, range(len(output)))
+    return found if isinstance(found, Scalar) else folding.dropped(c, found, summed)
 
 
 def _by_matrices(c: Context, a: Factor, b: Factor, output: Labels, type_: ScalarType) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
-from enzpy.library import lengths, ordering, storing, views
+from enzpy.library import lengths, ordering, sharing, storing, views
 from enzpy.library.arrays.arguments import TRUE_, as_out, require_same_kind
 from enzpy.library.convert import as_scalar, present, promoted, truth
 from enzpy.library.creation import element_type
@@ -45,15 +45,17 @@ def _values(c: Context, found: Symbol | Value) -> list[Value]:
     return [item if isinstance(item, Value) else as_scalar(c, item).value for item in items]
 
 
+def _elements(c: Context, operands: list[Symbol], index: list[Value], shape: Shape) -> list[Symbol]:
+    return [
+        views.read_broadcast(c, x, index, shape) if isinstance(x, Array) else x for x in operands
+    ]
+
+
 def _tabulated(c: Context, formula: Formula, operands: list[Symbol], shape: Shape) -> list[Array]:
     arrays = [x for x in operands if isinstance(x, Array)]
 
     def items(index: list[Value]) -> list[Value]:
-        scalars = (
-            views.read_broadcast(c, x, index, shape) if isinstance(x, Array) else x
-            for x in operands
-        )
-        return _values(c, formula(*scalars))
+        return _values(c, formula(*_elements(c, operands, index, shape)))
 
     order = ordering.order_of(*arrays)
     missing = len(shape) - len(order)
@@ -84,9 +86,38 @@ def elementwise_into(
         if operand.rank > len(shape):
             raise Raises(ValueError, "non-broadcastable output operand")
         lengths.require_broadcasts(c, operand.shape, shape)
+    if c.wrapping and len(targets) == 1:
+        _into_as_numba_does(c, targets[0], formula, operands)
+        return
     for target, result in zip(targets, _tabulated(c, formula, operands, shape), strict=True):
         require_same_kind(result.element, target.element)
         storing.assign(c, target, result, fresh=True)
+
+
+def _into_as_numba_does(
+    c: Context, target: Array, formula: Formula, operands: list[Symbol]
+) -> None:
+    """Element by element, so that `x[1:] += x[:-1]` sees its own stores."""
+    arrays = [x for x in operands if isinstance(x, Array)]
+    in_c = sum(sharing.is_packed(c, x) for x in arrays)
+    in_fortran = sum(
+        x.buffer.buffer_type.layout == "F"
+        if x.starts is None
+        else sharing.is_packed(c, views.transposed(c, x))
+        for x in arrays
+        if x.rank > 1
+    )
+    with c.nest(target.shape, range(target.rank)[:: -1 if in_fortran > in_c else 1]) as index:
+        (value,) = _values(c, formula(*_elements(c, operands, index, target.shape)))
+        views.write(c, target, index, views.converted(c, value, target.element))
+
+
+def _as_numba_types(c: Context, args: Sequence[Symbol]) -> Sequence[Symbol]:
+    """To numba a Python int is an int64, and so it widens an array of narrower integers."""
+    is_integer = [isinstance(x, Array) and x.element.is_integer for x in args]
+    if not c.wrapping or not any(is_integer):
+        return args
+    return [replace(x, weak=False) if isinstance(x, Scalar) and x.type == INT else x for x in args]
 
 
 def _in_dtype(c: Context, ufunc: np.ufunc, to: ScalarType, *args: Symbol) -> Symbol:
@@ -150,7 +181,7 @@ def _register(ufunc: np.ufunc) -> None:
         formula = partial(ON_SCALARS[ufunc], c)
         if not is_none(dtype):
             formula = partial(_in_dtype, c, ufunc, element_type(c, dtype, FLOAT))
-        return like_a_ufunc(c, formula, args[: ufunc.nin], outs, where)
+        return like_a_ufunc(c, formula, _as_numba_types(c, args[: ufunc.nin]), outs, where)
 
     implements(ufunc, exact_layout=True)(meaning)
 

@@ -112,6 +112,11 @@ def _ravel(c: Context, a: Symbol, order: Symbol = _C) -> Symbol:
     return sharing.ravelled(c, _in_reading_order(c, to_array(c, a), order)[0])
 
 
+@implements(method="view")
+def _view(c: Context, a: Array) -> Symbol:
+    return a
+
+
 @implements(method="flatten")
 def _flatten(c: Context, a: Array, order: Symbol = _C) -> Symbol:
     return sharing.flattened(c, _in_reading_order(c, a, order)[0])

@@ -212,8 +212,18 @@ def _at(c: Context, owner: Static, a: Symbol, indices: Symbol, b: Symbol = NONE,
         assert isinstance(view, Array)
         picked = gathering.Selection(view, {}, view.shape, 0)
 
+    running = _Running(c, ufunc, picked.base.element)
+    earlier_ties = views.allocate(c, running.type, picked.base.shape, zeroed=True)
+
     def new_value(place: list[Value], index: list[Value]) -> Value:
-        others = (views.read_broadcast(c, x, index, picked.shape) for x in operands)
+        others = [views.read_broadcast(c, x, index, picked.shape) for x in operands]
+        if running.counts_ties:
+            old, ties = (views.read(c, x, place).value for x in (picked.base, earlier_ties))
+            best, ties = running.step(
+                [old, c("add", ties, 1)], c.cast(others[0].value, running.type)
+            )
+            views.write(c, earlier_ties, place, c("sub", ties, 1))
+            return best
         new = ON_SCALARS[ufunc](c, views.read(c, picked.base, place), *others)
         return views.converted(c, as_scalar(c, new).value, picked.base.element)
 

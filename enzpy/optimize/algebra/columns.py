@@ -14,7 +14,7 @@ from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Const, For, Function, Loop, Op, Value
 from enzpy.ir.traverse import blocks_in, operands, use_counts
-from enzpy.ir.types import BufferType, element_of
+from enzpy.ir.types import FLOAT32, BufferType, element_of
 from enzpy.optimize.algebra.terms import factors_of, is_derivative, multiplied
 
 Columns = tuple[For, ...]  # the inner loops on which something depends
@@ -81,9 +81,14 @@ def _factor_sums(nest: Variation, ahead: Builder, after: Builder) -> None:
         list
     )
     for (moving, around, axes), updates in groups.items():
-        if len(updates) > 1 or any(
-            axes != columns or not all(isinstance(x, Const) for x in fixed)
-            for _, columns, fixed in updates
+        is_narrow = "blocked" in nest.loop.attrs and moving[0].type == FLOAT32  # see `long_sums`
+        if (
+            is_narrow
+            or len(updates) > 1
+            or any(
+                axes != columns or not all(isinstance(x, Const) for x in fixed)
+                for _, columns, fixed in updates
+            )
         ):
             type_ = BufferType(moving[0].scalar_type, len(axes))
             sums = ahead.alloc(type_, [loop.stop for loop in axes], True, "column_sums")

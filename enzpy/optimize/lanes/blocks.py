@@ -17,12 +17,14 @@ def write_blocks(b: Builder, plan: Survey, lanes_innermost: bool) -> list[Value]
     """Returns the loop's results. Without `lanes_innermost`, inner loops run row by row."""
     loop, writer = plan.loop, _Writer(plan, lanes_innermost)
     place, lanes = len(b.block.ops), plan.lanes
-    sums = [writer.new_cell(param, zeroed=True) for param in loop.carried]
     blocks = b.for_loop(ZERO, b("floordiv", b("add", loop.stop, lanes - 1), lanes), name="block")
+    blocks.attrs["serial"] = True
+    totals = [blocks.carry(init, param.name)[0] for init, param, _, _ in loop.lanes()]
     with b.inside(blocks.body):
         writer.first = b("mul", blocks.counter, lanes, exact=True)
         writer.width = b("min", b("sub", loop.stop, writer.first), lanes)
         writer.first.name, writer.width.name = "first", "width"
+        sums = [writer.new_cell(param, zeroed_in=b) for param in loop.carried]
         packs = [
             pack
             for pack in plan_packs(plan)
@@ -33,17 +35,19 @@ def write_blocks(b: Builder, plan: Survey, lanes_innermost: bool) -> list[Value]
         writer.block(b, loop.body.ops, list(zip(sums, loop.body.yields, strict=True)))
         for packer in packers:
             packer.finish(b)
+        blocks.body.yields = _add_up(b, totals, sums, writer.width)
     b.block.ops[place:place] = writer.allocations.block.ops
-    totals = b.for_loop(ZERO, const(lanes), name="lane")
-    with b.inside(totals.body):
-        params = [
-            totals.carry(init, p.name)[0] for init, p in zip(loop.inits, loop.carried, strict=True)
-        ]
-        totals.body.yields = [
-            b("plus", param, b.load(cell, [totals.counter]))
-            for param, cell in zip(params, sums, strict=True)
-        ]
-    return list(totals.results)
+    return list(blocks.results)
+
+
+def _add_up(b: Builder, totals: list[Value], cells: list[Value], width: Value) -> list[Value]:
+    loop = b.for_loop(ZERO, width, name="lane")
+    loop.attrs["lanes"] = True
+    params = [loop.carry(total, total.name)[0] for total in totals]
+    with b.inside(loop.body):
+        pairs = zip(params, cells, strict=True)
+        loop.body.yields = [b("plus", param, b.load(cell, [loop.counter])) for param, cell in pairs]
+    return list(loop.results)
 
 
 class _Writer:
@@ -61,9 +65,10 @@ class _Writer:
         self.cells: dict[Value, Value] = {}  # the array that holds a value's lanes
         self.made_in: dict[Value, _LaneLoop] = {}
 
-    def new_cell(self, value: Value, zeroed: bool = False) -> Value:
+    def new_cell(self, value: Value, zeroed_in: Builder | None = None) -> Value:
+        b = zeroed_in or self.allocations
         type_, name = BufferType(value.scalar_type, 1), f"{value.name or 'term'}_lanes"
-        self.cells[value] = self.allocations.alloc(type_, [const(self.plan.lanes)], zeroed, name)
+        self.cells[value] = b.alloc(type_, [const(self.plan.lanes)], zeroed_in is not None, name)
         return self.cells[value]
 
     def cell_of(self, value: Value) -> Value:

@@ -1,4 +1,5 @@
 ROWS = """
+alias = M.view(); alias[0] *= 2; M
 M[1:, ::-2], M[-1], M[:, n], M[n:0:-1, -n:], v[10:], v[-10:2], v[::n], v[3:1], v[n - 9 :: -1], v[1:-1][1:]
 T[..., 1], T[0, ..., None], T[None, :, None, 1], T[...], T[1, 2, 3, ...], z[()], z[...], z[None], M[()]
 v[1 : len(v) - 1], v[: len(v) - 2], one[: len(one) - 2], empty[: len(empty) - 1], one[2:], empty[1:-1], empty[::-1]
