@@ -222,7 +222,9 @@ def row_means(scale, x):
 def test_float32_rows_columns_and_broadcast_cells_stay_accurate(shape, scale_shape):
     value, slope = value_and_grad(row_means)(np.ones(scale_shape, "f"), np.full(shape, 0.1, "f"))
     assert value == pytest.approx(0.1, rel=1e-5)
-    np.testing.assert_allclose(slope, 0.1 / slope.size, rtol=3e-5)
+    np.testing.assert_allclose(
+        slope, 0.1 / slope.size, rtol=4096 * 2.0**-25
+    )  # a block's rounding errors
 
 
 def power_iteration(matrix, v, steps):

@@ -9,7 +9,7 @@ import numpy as np
 
 from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
-from enzpy.library import lengths, ordering, sharing, storing, views
+from enzpy.library import lengths, ordering, storing, views
 from enzpy.library.arrays.arguments import TRUE_, as_out, require_same_kind
 from enzpy.library.convert import as_scalar, present, promoted, truth
 from enzpy.library.creation import element_type
@@ -98,16 +98,11 @@ def _into_as_numba_does(
     c: Context, target: Array, formula: Formula, operands: list[Symbol]
 ) -> None:
     """Element by element, so that `x[1:] += x[:-1]` sees its own stores."""
-    arrays = [x for x in operands if isinstance(x, Array)]
-    in_c = sum(sharing.is_packed(c, x) for x in arrays)
-    in_fortran = sum(
-        x.buffer.buffer_type.layout == "F"
-        if x.starts is None
-        else sharing.is_packed(c, views.transposed(c, x))
-        for x in arrays
-        if x.rank > 1
-    )
-    with c.nest(target.shape, range(target.rank)[:: -1 if in_fortran > in_c else 1]) as index:
+    in_c = [
+        ordering.is_c_ordered(x) for x in operands if isinstance(x, Array) and ordering.is_known(x)
+    ]
+    order = range(target.rank)[:: -1 if 2 * sum(in_c) < len(in_c) else 1]
+    with c.nest(target.shape, order) as index:
         (value,) = _values(c, formula(*_elements(c, operands, index, target.shape)))
         views.write(c, target, index, views.converted(c, value, target.element))
 
