@@ -113,6 +113,8 @@ def _kind_of_object(value: Any) -> Kind:
         return StaticKind("library" if is_library_module(value) else "module", value.__name__)
     if name := library_name(value):
         return StaticKind("library", name)
+    if type(value) is np.vectorize and not value.excluded and value.signature is None:
+        return StaticKind("vectorize", repr(value.otypes))
     if isinstance(value, type) and issubclass(value, BaseException):
         return StaticKind("exception", f"{value.__qualname__}({builtin_base(value)})")
     function = python_function(value)

@@ -10,7 +10,7 @@ from enzpy.ir.traverse import definitions, merge_inputs, walk
 
 def reference_inputs(reference: Value) -> list[Value] | None:
     """The references that this one may be a copy of, or None if it is a root."""
-    retyped = reference.made_by("relayout", "reshaped")
+    retyped = reference.made_by("relayout", "reshaped", "window")
     return retyped.args[:1] if retyped else merge_inputs(reference)
 
 
@@ -36,7 +36,7 @@ class Aliases:
                 inputs = reference_inputs(value)
                 if inputs is None:
                     roots.append(value)
-                elif value.made_by("reshaped"):
+                elif value.made_by("reshaped", "window"):
                     self._reshaped[reference] |= {value}
                 for source in inputs or ():
                     if source not in seen:

@@ -88,7 +88,7 @@ class FunctionWriter:
         )
 
     def expression(self, op: Op) -> Expression:
-        code, type_ = op.code, op.result.type
+        code = op.code
         if code == "plus":
             sign, term = self.signed(op.args[1])
             return tree.operate(sign, self.value(op.args[0]), term)
@@ -98,11 +98,19 @@ class FunctionWriter:
         if code in ("dim", "stride"):
             field = tree.attribute(args[0], "shape" if code == "dim" else "strides")
             return tree.subscript(field, [tree.literal(op.attrs["axis"])])
+        if code in ("window", "settle"):
+            rank, name = (
+                op.args[0].buffer_type.rank,
+                code + "_for_sums" * bool(op.attrs.get("zeroed")),
+            )
+            return self.module.runtime(
+                name, args[0], tree.grouped(args[1 : 1 + rank]), *args[1 + rank :]
+            )
         if code == "reshaped":
             return self.module.runtime(code, args[0], tree.grouped(args[1:]))
         if code in _NEEDS_WORKSPACE:
             return self.storage(op, args)
-        if not isinstance(type_, ScalarType):
+        if not isinstance(type_ := op.result.type, ScalarType):
             if code == "select":
                 return tree.conditional(*args)
             return self.module.runtime(

@@ -96,7 +96,8 @@ class _Outliner:
             return False
         if parameters is None or _call_of(op) != self.call:  # a helper's loop may well recur
             return True
-        return any(v.is_buffer and v not in parameters for v in captured(op.body))
+        buffers = (v for v in captured(op.body) if v.is_buffer and not v.made_by("window"))
+        return not parameters.issuperset(buffers)
 
     def split_long(self, block: Block, parameters: set[Value] | None) -> None:
         staying = ([] if self.deserves_own(op, parameters) else [op] for op in block.ops)

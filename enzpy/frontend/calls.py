@@ -36,6 +36,7 @@ from enzpy.library.values import (
     Symbol,
     Tuple,
     is_none,
+    literal,
 )
 
 Definition = cst.FunctionDef | cst.Lambda
@@ -78,7 +79,12 @@ def _meaning(callee: Symbol) -> Callable[..., Symbol] | None:
 def _is_callable(callee: Symbol) -> bool:
     if isinstance(callee, Static) and not _meaning(callee):
         is_users = callee.path is not None and kinds.python_function(callee.object)
-        return bool(is_users) or is_exception_class(callee.object) or is_none(callee)
+        return (
+            bool(is_users)
+            or type(callee.object) is np.vectorize
+            or is_exception_class(callee.object)
+            or is_none(callee)
+        )
     return isinstance(callee, Static | Closure | Method) or callee is REFUSED
 
 
@@ -119,6 +125,13 @@ def call(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) ->
     if isinstance(callee, Method):
         return _call_library(c, callee.function, callee.name, [callee.receiver, *args], keywords)
     assert isinstance(callee, Static)
+    if type(callee.object) is np.vectorize:
+        plain, otypes = (
+            c.environment.read_from(callee, "attribute", "pyfunc", "f"),
+            callee.object.otypes,
+        )
+        letters = otypes and "".join(np.dtype(each).char for each in otypes)
+        return call(c, FUNCTIONS[np.vectorize](c, plain, literal(letters)), args, keywords)
     if meaning := _meaning(callee):
         result = _call_library(c, meaning, callee.describe(), args, keywords)
         return boxes.boxed(c, result) if callee.object is np.where else result

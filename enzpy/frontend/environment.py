@@ -14,6 +14,8 @@ from enzpy.ir.types import BOOL, SCALAR_TYPES, BufferType
 from enzpy.kinds import ArrayKind, Kind, OpaqueKind, Path, ScalarKind, StaticKind, TupleKind
 from enzpy.library.values import Array, Opaque, Scalar, Static, Symbol, Tuple, literal
 
+_LOOKED_INTO = ("module", "exception", "vectorize")
+
 
 class Environment:
     def __init__(self, pin_flags: bool) -> None:
@@ -60,7 +62,7 @@ class Environment:
         if isinstance(kind, OpaqueKind):
             return Opaque(kind.description)
         if not isinstance(kind, ScalarKind | ArrayKind):
-            fixed = isinstance(kind, StaticKind) and kind.category not in ("module", "exception")
+            fixed = isinstance(kind, StaticKind) and kind.category not in _LOOKED_INTO
             return literal(value) if fixed else Static(value, path)
         if self._pin_flags and type(value) is bool:
             self.assumptions[*path, ("value", None)] = Pinned(value)

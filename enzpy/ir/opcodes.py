@@ -24,6 +24,8 @@ the type of their result, unless noted. Indices are already checked and not nega
     alloc(*shape)           a new buffer: in workspace `slot`, or on the heap if it has none
     load(b, *index), store(b, *index, x)
     accumulate(b, *index, x)    b[index] += x; may be reordered unless `ordered`
+    window(b, *index, n, count)         a run along b's last axis, which is broadcast if n is 1
+    settle(b, *index, n, count, w)      completes the sums that went into a `zeroed` window
     add_product(m, n, k, *c, *a, *b)    c += a @ b. Each matrix is a buffer, its first index, and
                             the steps of that down and across. Only the last pass makes this.
 
@@ -84,7 +86,19 @@ ALL = (
     | PUSHES
     | POPS
     | MAKES_BUFFER
-    | {"add_product", "new_id", "release", "distinct", "turn", "call", "if", "for", "while"}
+    | {
+        "window",
+        "settle",
+        "add_product",
+        "new_id",
+        "release",
+        "distinct",
+        "turn",
+        "call",
+        "if",
+        "for",
+        "while",
+    }
 )
 
 

@@ -40,7 +40,7 @@ class _Liveness:
                     self.stores[region].append(op)
             elif op.code in opcodes.PUSHES or op.code == "release":
                 self.partners[op.attrs["slot"]].append(op)
-            elif op.code in opcodes.OBSERVABLE or op.code == "turn":
+            elif op.code in opcodes.OBSERVABLE or op.code in ("turn", "settle"):
                 self.pending.append(op)
         for buffer in (*function.kept, *(v for v in function.body.yields if v.is_buffer)):
             self.read(buffer, None)

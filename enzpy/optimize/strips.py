@@ -1,17 +1,21 @@
 """Gives unit strides to an innermost loop whose operands might be broadcast at run time.
 
-The loop goes inside another. Usually that runs once. If an operand does have length 1, it is the
-inner loop that runs once for each element. Either way there is one copy of the body.
+The loop goes inside another, over strips of it. Usually there is one strip. If an argument has
+length 1, the strips are short, and it is read through a window of copies of itself. For any other
+operand of length 1, each element is a strip. Either way there is one copy of the body.
 """
+
+from collections.abc import Iterable
 
 from enzpy.analysis.aliases import Aliases
 from enzpy.analysis.dependence import commute
 from enzpy.ir import opcodes
 from enzpy.ir.broadcasting import unspread
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import FALSE, ZERO, For, Function, Loop, Op, Value, const
-from enzpy.ir.traverse import blocks_in, defined_in, substitute_in, walk
+from enzpy.ir.nodes import FALSE, ONE, ZERO, For, Function, Loop, Op, Value, const
+from enzpy.ir.traverse import blocks_in, defined_in, operands, substitute_in, walk
 from enzpy.ir.types import FLOAT, FLOAT32
+from enzpy.runtime.windows import WIDEST
 
 
 def remove_inner_broadcasts(function: Function) -> None:
@@ -46,23 +50,79 @@ def enclose(loop: For, outer: For) -> None:
     outer.body.ops.append(loop)
 
 
-def _wrap(loop: For, spreads: list[Op], b: Builder, aliases: Aliases) -> None:
-    is_broadcast: Value = FALSE
+def _windowed(loop: For, spreads: list[Op], aliases: Aliases) -> dict[Op, Op]:
+    """The accesses that can go through a window, each with the `spread` of its last index."""
+    varying, inside = defined_in([loop]), list(walk(loop.body.ops))
+    accesses, found = [op for op in inside if op.code in opcodes.ACCESSES], {}
+    for spread in (op for op in spreads if op.args[0] is loop.counter):
+        users = [op for op in inside if spread.result in operands(op)]
+        if spread.result not in loop.body.yields and all(
+            op in loop.body.ops
+            and op.code in opcodes.READS
+            and op.args[0] not in varying
+            and all(root.op is None for root in aliases.roots(op.args[0]))
+            and op.args[0].buffer_type.layout == "C"
+            and [i for i in opcodes.indices(op) if i in varying]
+            == opcodes.indices(op)[-1:]
+            == spread.results
+            and _has_to_itself(op, accesses, aliases)
+            for op in users
+        ):
+            found.update(dict.fromkeys(users, spread))
+    return found
+
+
+def _has_to_itself(access: Op, accesses: list[Op], aliases: Aliases) -> bool:
+    related = [op for op in accesses if aliases.may_alias(op.args[0], access.args[0])]
+    return all(op.code == "load" for op in related) or (
+        related == [access] and commute(access, access)
+    )
+
+
+def _any_is_one(b: Builder, spreads: Iterable[Op]) -> Value:
+    found: Value = FALSE
     for length in dict.fromkeys(op.args[1] for op in spreads):
-        is_broadcast = b("or", is_broadcast, b("eq", length, 1))
-    is_broadcast.name = "is_broadcast"
-    outer = b.for_loop(ZERO, b("select", is_broadcast, loop.stop, 1), loop.descending, "first")
+        found = b("or", found, b("eq", length, 1))
+    return found
+
+
+def _wrap(loop: For, spreads: list[Op], b: Builder, aliases: Aliases) -> None:
+    windowed, narrow = _windowed(loop, spreads, aliases), _narrow_sums(loop, spreads, aliases)
+    shifted = [op for op in spreads if op not in windowed.values()]
+    width: Value = loop.stop
+    count: Value = ONE
+    for group, most in ((windowed.values(), WIDEST), (shifted, 1)):
+        is_broadcast = _any_is_one(b, group)
+        needed = b("floordiv", b("add", loop.stop, most - 1), most)
+        width, count = (
+            b("select", is_broadcast, most, width),
+            b("select", is_broadcast, needed, count),
+        )
+    outer = b.for_loop(ZERO, count, loop.descending, "strip")
     outer.attrs = {**loop.attrs, **outer.attrs}
-    block, b.block, at_first = b.block, outer.body, {loop.counter: outer.counter}
-    loop.args[:2] = outer.counter, b("select", is_broadcast, b("add", outer.counter, 1), loop.stop)
-    narrow = _narrow_sums(loop, spreads, aliases)
-    inner, plain = Builder(position=loop.position), {}
+    block, b.block = b.block, outer.body
+    first = b("mul", outer.counter, width, exact=True)
+    stop = b("min", b("add", first, width), loop.stop)
+    width.name, count.name, first.name = "width", "strips", "first"
+    loop.args[:2] = first, stop
+    inner, after = Builder(position=loop.position), Builder(position=loop.position)
+    at_first, plain = {loop.counter: first}, {}
     for op in spreads:
         at_first[op.result] = b("spread", at_first[op.args[0]], op.args[1])
-        plain[op.result] = inner("sub", loop.counter, b("sub", outer.counter, at_first[op.result]))
+        plain[op.result] = inner("sub", loop.counter, b("sub", first, at_first[op.result]))
+    for access, op in windowed.items():
+        buffer, *index = access.args[: 1 + access.args[0].buffer_type.rank]
+        place = [buffer, *index[:-1], at_first[op.result], op.args[1], b("sub", stop, first)]
+        cells = b.effect("window", *place, zeroed=access.code != "load").add_result(
+            buffer.buffer_type._replace(rank=1), f"{buffer.name}_row"
+        )
+        access.args[: 1 + len(index)] = cells, inner("sub", loop.counter, first)
+        if access.code != "load":
+            after.effect("settle", *place, cells)
     substitute_in(loop.body, plain)
     loop.body.ops[:0] = inner.block.ops
     enclose(loop, outer)
+    outer.body.ops += after.block.ops
     for cell, length in narrow.items():
         _sum_in_double(outer, cell, length, Builder(block, loop.position))
 
@@ -86,7 +146,7 @@ def _narrow_sums(loop: For, spreads: list[Op], aliases: Aliases) -> dict[tuple[V
 
 
 def _sum_in_double(outer: For, cell: tuple[Value, ...], length: Value, after: Builder) -> None:
-    """Empty the cell into a float64 total after each term, so that a long sum stays accurate."""
+    """Empty the cell into a float64 total after each strip, so that a long sum stays accurate."""
     total, final = outer.carry(const(0, FLOAT))
     b = Builder(outer.body, outer.position)
     choice = b.branch(b("and", b("eq", length, 1), b("gt", outer.stop, 1)))

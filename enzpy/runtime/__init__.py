@@ -73,3 +73,4 @@ from enzpy.runtime.scalar import (
 )
 from enzpy.runtime.session import Session
 from enzpy.runtime.vecmath import cos, exp, expm1, log, log1p, pow, powi, sin, tanh
+from enzpy.runtime.windows import settle, window, window_for_sums

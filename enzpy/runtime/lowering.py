@@ -111,6 +111,8 @@ class KernelLowering(lowering.Lower):
         """The address of an element, and its alignment if that is not the usual one."""
         kind, builder, whole = self.typeof(array.name), self.builder, self.loadvar(array.name)
         indices = [self.loadvar(index.name)]
+        if isinstance(kind, types.CPointer):
+            return builder.gep(whole, indices, inbounds=True), None
         if isinstance(self.typeof(index.name), types.BaseTuple):
             indices = cgutils.unpack_tuple(builder, indices[0], kind.ndim)
 
@@ -137,7 +139,9 @@ class KernelLowering(lowering.Lower):
         self.hints.mark_access(self.builder.store(stored, *self._element(target, index)))
 
     def lower_expr(self, result: Any, expr: Any) -> Any:
-        if expr.op == "getitem" and isinstance(self.typeof(expr.value.name), types.Array):
+        if expr.op == "getitem" and isinstance(
+            self.typeof(expr.value.name), types.Array | types.CPointer
+        ):
             place, alignment = self._element(expr.value, expr.index)
             loaded = self.builder.load(place, align=alignment)
             self.hints.mark_access(loaded)

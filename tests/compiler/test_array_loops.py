@@ -237,3 +237,18 @@ def power_iteration(matrix, v, steps):
 def test_an_iteration_keeps_vectors_and_not_the_matrix():
     matrix, v = RNG.random((60, 60)), np.ones(60)
     assert tape_bytes(power_iteration, matrix, v, 10, argnums=(0, 1)) < 10 * 4 * v.nbytes
+
+
+def layer(scale, shift, x):
+    return np.sum(np.tanh(scale * x + shift) ** 2)
+
+
+@pytest.mark.parametrize("columns", [1, 255, 256, 600])
+@pytest.mark.parametrize(
+    "shapes", [[(3, 1), (3, 1)], [(1, 1), (3, -1)], [(1, -1), (1, 1)]], ids=str
+)
+def test_a_column_is_broadcast_through_a_window(shapes, columns):
+    scale, shift = (RNG.normal(size=(rows, columns if n < 0 else n)) for rows, n in shapes)
+    x = RNG.normal(size=(3, columns))
+    assert count(code(layer, scale, shift, x), "window(")
+    agrees_unoptimised(layer, scale, shift, x, argnums=(0, 1, 2))

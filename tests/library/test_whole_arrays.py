@@ -212,3 +212,10 @@ def test_an_input_may_decide_a_rank():
         (np.arange(n * k + 0.0).reshape(n, k), m) for n, k, m in ((3, 1, 0), (3, 2, 2), (2, 4, 0))
     ]
     check_function(define(source), rows)
+
+
+def test_vectorize_outside_the_function():
+    kinked = define("def f(x, k):\n    return x * k if x > 0 else -x\n")
+    names = {"plain": np.vectorize(kinked), "single": np.vectorize(kinked, otypes=[np.float32])}
+    f = function_of("plain(a, b), single(a, b)", 2, **names)
+    check_function(f, [(np.array([[1.5, -2.0], [0.25, 3.0]]), 2.0)])

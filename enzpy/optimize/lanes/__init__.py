@@ -13,6 +13,7 @@ from enzpy.optimize.lanes.blocks import write_blocks
 from enzpy.optimize.lanes.survey import Survey, survey
 
 _FEWEST_ROWS = 12
+_MOST_COPIED = 450  # operations in one function; each copy takes time to compile
 
 
 def vectorise_across_rows(function: Function) -> None:
@@ -25,7 +26,10 @@ def vectorise_across_rows(function: Function) -> None:
                 plans.append((block, found))
             else:
                 pending += op.blocks
-    for block, plan in plans:
+    budget = _MOST_COPIED
+    for block, plan in sorted(plans, key=lambda pair: not pair[1].rereads):
+        if (budget := budget - len(plan.ops)) < 0:
+            break
         b, place = Builder(position=plan.loop.position), block.ops.index(plan.loop)
         last = _write_choice(b, plan)
         last.results = plan.loop.results

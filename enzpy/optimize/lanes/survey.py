@@ -11,7 +11,8 @@ from enzpy.ir.traverse import walk
 from enzpy.ir.types import FLOAT
 from enzpy.optimize.direction import runs_in_any_order
 
-_LARGEST_BODY, _LEAST_GAIN = 450, 12  # operations, and units of `opcodes.cost`
+_LARGEST_BODY = 450  # operations
+_LEAST_GAIN, _TURNING_COST = 12, 6  # in the units of `opcodes.cost`
 _ALLOWED = opcodes.IN_FLAT_LOOP | {"alloc", "for"}
 
 
@@ -63,7 +64,13 @@ class Survey(Variation):
         deeper = len(children) == 1 and len(self.loops) > 1 and "array" in children[0].attrs
         if deeper and not self.rereads_in(children[0]):
             return False  # that loop's rows are better, as they lie closer together
-        return self.rereads or sum(map(opcodes.cost, self._heavy())) >= _LEAST_GAIN
+        turned = {
+            op.args[0]
+            for op in self.outside_accesses
+            if self.nesting.loops(op) and not self.varying.isdisjoint(opcodes.indices(op))
+        }
+        gain = sum(map(opcodes.cost, self._heavy()))
+        return self.rereads or gain >= max(_LEAST_GAIN, _TURNING_COST * len(turned))
 
     @property
     def row_lengths(self) -> list[Value]:
