@@ -126,6 +126,7 @@ class FunctionWriter:
         else:
             result = tree.call("abs", *args) if code == "abs" else self.module.runtime(code, *args)
         widens = (type_.is_integer and type_ != INT) or code == "digamma"  # as numba computes it
+        widens |= code == "pow" and type_ != FLOAT  # as NumPy does, with an int64 exponent
         return tree.call(dtype(type_), result) if widens else result
 
     def cast(self, value: Expression, source: ScalarType, to: ScalarType) -> Expression:

@@ -252,3 +252,13 @@ def test_a_column_is_broadcast_through_a_window(shapes, columns):
     x = RNG.normal(size=(3, columns))
     assert count(code(layer, scale, shift, x), "window(")
     agrees_unoptimised(layer, scale, shift, x, argnums=(0, 1, 2))
+
+
+def test_a_float32_power_has_the_same_bits_in_memory_and_out_of_it():
+    def peak(x):
+        squares = x**2
+        return np.sum(np.sin(squares)) * np.max(squares)
+
+    with enzpy.settings.override(jit=False):
+        x = np.array([0.1, 0.7, 0.3], np.float32)
+        np.testing.assert_allclose(enzpy.grad(peak)(x), enzpy.grad(peak)(x.astype(float)), 1e-5)
