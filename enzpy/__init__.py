@@ -3,26 +3,49 @@
 from enzpy import settings
 from enzpy.annotations import (
     Active,
+    BatchDuplicated,
+    BatchDuplicatedNoNeed,
     Const,
     Duplicated,
     DuplicatedNoNeed,
+    Forward,
+    ForwardWithPrimal,
     MixedDuplicated,
     Reverse,
+    ReverseHolomorphic,
+    ReverseHolomorphicWithPrimal,
     ReverseSplitModified,
     ReverseSplitNoPrimal,
+    ReverseSplitWidth,
     ReverseSplitWithPrimal,
     ReverseWithPrimal,
     stop_gradient,
 )
+from enzpy.api.annotating import guess_activity, onehot
 from enzpy.api.autodiff import autodiff
+from enzpy.api.directional import hvp, jvp
 from enzpy.api.gradients import grad, gradient, gradient_, value_and_grad, vjp
 from enzpy.api.inspection import source
+from enzpy.api.jacobians import hessian, jacobian
 from enzpy.api.thunks import autodiff_thunk
 from enzpy.errors import ArgumentError, EnzpyError, UnsupportedError
 from enzpy.shadows import make_zero, make_zero_
 
 __all__ = [
     "Active",
+    "BatchDuplicated",
+    "BatchDuplicatedNoNeed",
+    "Forward",
+    "ForwardWithPrimal",
+    "ReverseHolomorphic",
+    "ReverseHolomorphicWithPrimal",
+    "ReverseSplitWidth",
+    "hvp",
+    "jvp",
+    "hessian",
+    "jacobian",
+    "guess_activity",
+    "onehot",
     "ArgumentError",
     "Const",
     "Duplicated",

@@ -49,8 +49,9 @@ class Shadowed(Annotation):
 class Duplicated(Shadowed):
     """An array, or a tuple of arrays, whose shadow is updated in place.
 
-    On entry the shadow holds the cotangent of the argument's final state, and on exit that of
-    its initial state.
+    In reverse mode the shadow holds, on entry, the cotangent of the argument's final state, and on
+    exit that of its initial state. In forward mode it holds the tangent of the initial state and
+    then of the final one, and the argument may hold scalars too.
     """
 
     __slots__ = ()
@@ -68,6 +69,24 @@ class MixedDuplicated(Shadowed):
     __slots__ = ()
 
 
+class Batched(Shadowed):
+    """An argument with a tuple of shadows, `dval`, which one pass carries together."""
+
+    __slots__ = ()
+
+
+class BatchDuplicated(Batched):
+    """Like `Duplicated`, with a tuple of shadows. Seeds and derivatives are tuples too."""
+
+    __slots__ = ()
+
+
+class BatchDuplicatedNoNeed(Batched):
+    """Like `BatchDuplicated`, but the final contents of the argument are unspecified."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Mode:
     """A way to differentiate. Use the ready-made modes, such as `Reverse`."""
@@ -76,13 +95,21 @@ class Mode:
     with_primal: bool
     split: bool = False
     modified: tuple[bool, ...] | None = None
+    forward: bool = False
+    holomorphic: bool = False
+    width: int = 0
 
     def __repr__(self) -> str:
-        if self.modified is None:
-            return self.name
-        return f"ReverseSplitModified({self.name}, {self.modified})"
+        text = f"ReverseSplitWidth({self.name}, {self.width})" if self.width else self.name
+        return text if self.modified is None else f"ReverseSplitModified({text}, {self.modified})"
 
 
+Forward = Mode("Forward", with_primal=False, forward=True)
+ForwardWithPrimal = Mode("ForwardWithPrimal", with_primal=True, forward=True)
+ReverseHolomorphic = Mode("ReverseHolomorphic", with_primal=False, holomorphic=True)
+ReverseHolomorphicWithPrimal = Mode(
+    "ReverseHolomorphicWithPrimal", with_primal=True, holomorphic=True
+)
 Reverse = Mode("Reverse", with_primal=False)
 ReverseWithPrimal = Mode("ReverseWithPrimal", with_primal=True)
 ReverseSplitNoPrimal = Mode("ReverseSplitNoPrimal", with_primal=False, split=True)
@@ -94,6 +121,19 @@ def ReverseSplitModified(mode: Mode, flags: Iterable[bool]) -> Mode:
     if not isinstance(mode, Mode) or not mode.split:
         raise ArgumentError(f"ReverseSplitModified takes a split mode, not {mode!r}")
     return replace(mode, modified=tuple(bool(flag) for flag in flags))
+
+
+def ReverseSplitWidth(mode: Mode, width: int) -> Mode:
+    """`mode`, for a reverse pass that takes batches of `width` shadows and seeds."""
+    if not isinstance(mode, Mode) or not mode.split:
+        raise ArgumentError(f"ReverseSplitWidth takes a split mode, not {mode!r}")
+    return replace(mode, width=as_width(width, "the width"))
+
+
+def as_width(width: Any, name: str) -> int:
+    if isinstance(width, bool) or not hasattr(width, "__index__") or width < 1:
+        raise ArgumentError(f"{name} must be a positive integer, not {width!r}")
+    return int(width)
 
 
 def stop_gradient(x: T) -> T:

@@ -24,6 +24,9 @@ class Request(NamedTuple):
     with_primal: bool = False
     split: bool = False
     seeded: str = "all"  # which of the result has a seed: "all", "first" or "none"
+    method: str = "reverse"  # or "forward", or "hvp", which is reverse mode over forward mode
+    width: int = 0  # how many derivatives one pass carries; 0 for one that is not in a batch
+    matrix: bool = False  # a loop over unit seeds, `width` at a time, fills a Jacobian
 
 
 class Input(NamedTuple):
@@ -103,6 +106,7 @@ class Interface:
     written: frozenset[int]  # the inputs that the function may write
     result: Result
     returns: bool  # false if every path raises
+    has_effects: bool  # whether running it twice could show
 
     @cached_property
     def arrays(self) -> list[int]:
@@ -116,6 +120,19 @@ class Interface:
 Overlaps = tuple[tuple[int, ...], ...]
 
 
+class Shadow(NamedTuple):
+    """An array that compiled code takes, shaped like an input."""
+
+    number: int  # of the input
+    level: int = 0  # under "hvp": 0 is the tangent, 1 the input's shadow and 2 the tangent's
+    form: str = "plain"  # or "planes", an array for each lane, or "lanes", as a last axis
+
+
+def padded(width: int) -> int:
+    """The lanes of the vector that holds a batch."""
+    return 1 << (width - 1).bit_length()
+
+
 @dataclass(frozen=True)
 class Generated:
     """A generated module. Each of its entry points takes a workspace first.
@@ -123,14 +140,22 @@ class Generated:
     One entry takes the inputs, the shadows and the seeds. It returns the leaves of the result, if
     asked for, then the active scalars' derivatives. Of two entries, the first takes the inputs and
     returns the leaves; the second takes the `reloaded` inputs, the shadows and the seeds.
+
+    In forward mode the seeds are the active scalars' tangents, and the tangents of the result's
+    floats follow its leaves. In a batch, each seed and each derivative comes once for each lane.
+    A matrix takes no seeds, and is returned in place of the derivatives.
     """
 
     text: str
     entries: tuple[str, ...]
-    shadowed: tuple[int, ...]  # the inputs that have shadows, the caller's or hidden ones
+    shadows: tuple[Shadow, ...]  # the caller's and hidden ones
     reloaded: tuple[int, ...]
     calls_python: bool
     calls_blas: bool
     slots: int
     tape_slots: tuple[int, ...]
     classes: tuple[tuple[str, Path], ...]  # names in the module for the user's exceptions
+
+    @cached_property
+    def shadowed(self) -> tuple[int, ...]:
+        return tuple(shadow.number for shadow in self.shadows if not shadow.level)

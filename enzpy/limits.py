@@ -6,3 +6,4 @@ BRANCH_DEPTH = 1_000  # code after an early exit counts as nested in it
 LOOP_DEPTH = 32  # through calls
 CALL_DEPTH = 100
 OPERATIONS = 300_000  # with every call inlined
+WIDTH = 256  # shadows in a batch

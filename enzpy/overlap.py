@@ -124,6 +124,24 @@ def mirrored(arrays: Sequence[np.ndarray], copy: bool) -> list[np.ndarray]:
     return [mirrors[id(a)] for a in arrays]
 
 
+def mirrored_with_lanes(arrays: Sequence[np.ndarray], lanes: int) -> list[np.ndarray] | None:
+    """Zeros that overlap as `arrays` do, with an axis more. None unless they share whole cells."""
+    size, dtype = arrays[0].itemsize, arrays[0].dtype
+    spans = [_span(a, 0) for a in arrays]
+    origin = min(span.start for span in spans)
+    offsets = [_address(a) - origin for a in arrays]
+    steps = [step for a in arrays for step in _steps(a)]
+    if any(a.dtype != dtype for a in arrays) or any(n % size for n in (*offsets, *steps)):
+        return None
+    block = np.zeros((max(span.stop for span in spans) - origin) // size * lanes, dtype)
+    return [
+        np.ndarray(
+            (*a.shape, lanes), dtype, block, offset * lanes, (*(s * lanes for s in a.strides), size)
+        )
+        for a, offset in zip(arrays, offsets, strict=True)
+    ]
+
+
 def _address(a: np.ndarray) -> int:
     return a.ctypes.data
 

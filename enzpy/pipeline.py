@@ -1,181 +1,177 @@
-"""The compiler's passes, in order."""
+"""The compiler's stages, in order."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
 from enzpy.backend.emit_module import emit
-from enzpy.derive.plan import plan_tape
+from enzpy.derive.batching import matrix, planes
+from enzpy.derive.batching.varying import varying_values
+from enzpy.derive.batching.widening import widen
+from enzpy.derive.modes import Modes
 from enzpy.derive.references import place_allocations
 from enzpy.derive.seeds import check_seeds_early
 from enzpy.derive.split import split
-from enzpy.derive.sweep import add_reverse_sweep
 from enzpy.frontend.trace import Trace
-from enzpy.interface import Generated, Overlaps, Request
-from enzpy.ir.nodes import Function
+from enzpy.interface import Generated, Overlaps, Request, Shadow, padded
+from enzpy.ir.builder import Builder
+from enzpy.ir.nodes import Function, Value
 from enzpy.ir.printer import show
 from enzpy.ir.verifier import verify
-from enzpy.optimize.accumulates import find_accumulates
-from enzpy.optimize.algebra.columns import factor_column_sums, hoist_column_values
-from enzpy.optimize.algebra.common_factors import merge_common_factors
-from enzpy.optimize.algebra.factors import factor_sums
-from enzpy.optimize.algebra.optimism import sum_optimistically
-from enzpy.optimize.algebra.reciprocals import use_reciprocals
-from enzpy.optimize.boundaries import split_boundaries
-from enzpy.optimize.checks import hoist_checks, remove_proved_checks
-from enzpy.optimize.copies import propagate_copies
-from enzpy.optimize.dead_code import remove_dead_code
-from enzpy.optimize.direction import run_upwards
-from enzpy.optimize.fission import split_serial_parts
-from enzpy.optimize.flattening import flatten_nests
-from enzpy.optimize.fusing import fuse_arrays
-from enzpy.optimize.fusing.siblings import merge_siblings
-from enzpy.optimize.gather import gather_stencils
-from enzpy.optimize.induction import replace_inductions
-from enzpy.optimize.invariants import hoist_invariants
-from enzpy.optimize.lanes import vectorise_across_rows
-from enzpy.optimize.long_sums import block_column_sums, widen_long_sums
+from enzpy.optimize import schedule
 from enzpy.optimize.products import call_blas
-from enzpy.optimize.registers import promote_accumulators
-from enzpy.optimize.simd import mark_simd
-from enzpy.optimize.simplify import simplify
-from enzpy.optimize.small_arrays import scalarise_small_arrays
-from enzpy.optimize.sparse_adjoints import skip_zero_adjoints
-from enzpy.optimize.strips import remove_inner_broadcasts
-from enzpy.optimize.unroll import unroll
-from enzpy.optimize.zeroing import skip_needless_zeroing
 from enzpy.settings import Settings
 
-Pass = Callable[[Function], None]
-_simplify_scalars = partial(simplify, memory=False)
-_TIDY: list[Pass] = [propagate_copies, _simplify_scalars, remove_dead_code]
-
-BEFORE: list[Pass] = [
-    *_TIDY,
-    fuse_arrays,
-    unroll,
-    *_TIDY,
-    scalarise_small_arrays,
-    remove_proved_checks,
-    replace_inductions,
-    *_TIDY,
-    remove_proved_checks,
-    hoist_checks,
-    *_TIDY,
-    find_accumulates,
-    hoist_invariants,
-    simplify,
-]
-# The reverse sweep still mirrors the forward one here, so the structure must stay as it is.
-BETWEEN: list[Pass] = [
-    propagate_copies,
-    replace_inductions,
-    hoist_invariants,
-    partial(simplify, memory=False, structure=False),
-]
-_JOIN_ARRAY_LOOPS: list[Pass] = [
-    skip_needless_zeroing,
-    fuse_arrays,
-    merge_siblings,
-    simplify,
-    remove_dead_code,
-]
-_REGROUP_DERIVATIVES: list[Pass] = [
-    merge_common_factors,
-    block_column_sums,
-    factor_column_sums,
-    remove_dead_code,
-    hoist_column_values,
-    hoist_invariants,
-    *_TIDY,
-]
-_SHAPE_INNER_LOOPS: list[Pass] = [
-    flatten_nests,
-    vectorise_across_rows,
-    split_boundaries,
-    remove_inner_broadcasts,
-    hoist_invariants,
-    *_TIDY,
-]
-_TUNE_INNER_LOOPS: list[Pass] = [
-    use_reciprocals,
-    promote_accumulators,
-    factor_sums,
-    gather_stencils,
-    skip_zero_adjoints,
-    *_TIDY,
-    widen_long_sums,
-    *_TIDY,
-    sum_optimistically,
-    split_serial_parts,
-    *_TIDY,
-    mark_simd,
-]
-AFTER: list[Pass] = [
-    hoist_invariants,
-    simplify,
-    remove_dead_code,
-    run_upwards,
-    *_JOIN_ARRAY_LOOPS,
-    *_REGROUP_DERIVATIVES,
-    *_SHAPE_INNER_LOOPS,
-    *_TUNE_INNER_LOOPS,
-]
 STAGES = ("lowered", "optimized", "differentiated", "final")
+_SUFFIXES = {"reverse": "gradient", "forward": "tangent", "hvp": "hvp"}
 
 
-def stages(trace: Trace, request: Request, overlaps: Overlaps, settings: Settings) -> Iterator[str]:
-    """Transforms `trace.function` in place, and yields the name of each stage as it is reached."""
-    function, inputs = trace.function, trace.interface.inputs
-    described = list(zip(function.params, inputs, strict=True))
-    roles = {param: request.roles[i.argument] for param, i in described if i.argument is not None}
+class _Compilation:
+    """Transforms `trace.function` in place."""
 
-    def run(passes: list[Pass], well_scoped: bool = True) -> None:
-        for step in [*(passes if settings.optimize else ()), remove_dead_code]:
-            step(function)
-            if settings.verify and well_scoped:
-                verify(function, after=repr(step))
+    def __init__(
+        self, trace: Trace, request: Request, overlaps: Overlaps, settings: Settings
+    ) -> None:
+        self.function, self.outputs = trace.function, trace.outputs
+        self.request, self.modes = request, Modes(settings)
+        self.inputs = list(self.function.params)
+        described = list(zip(self.inputs, trace.interface.inputs, strict=True))
+        self.active = [param for param, given in described if given.active]
+        self.roles = {p: request.roles[i.argument] for p, i in described if i.argument is not None}
+        self.function.overlaps = tuple(tuple(self.inputs[i] for i in group) for group in overlaps)
+        self.primal_results = len(self.function.body.yields) * request.with_primal
+        self.shadows: dict[Value, Shadow] = {}
+        self.seeds: list[Value] = []
+        self.entries = [self.function]
 
-    function.overlaps = tuple(tuple(function.params[i] for i in group) for group in overlaps)
-    function.kept -= {param for param, role in roles.items() if not role.kept and not role.seeded}
-    run([])
-    yield "lowered"
-    run(BEFORE)
-    yield "optimized"
-    place_allocations(function)
-    active = [param for param, given in described if given.active]
-    partials = add_reverse_sweep(function, active, trace.outputs, request.with_primal)
-    function.kept -= {param for param, role in roles.items() if not role.kept}
-    run(BETWEEN, well_scoped=False)
-    at_risk = {param for param, _ in described if param not in roles or roles[param].overwritten}
-    plan_tape(function, partials, at_risk if request.split else None, settings.optimize)
-    run([])
-    yield "differentiated"
-    if not request.split:
-        check_seeds_early(function)
-    run(AFTER)
-    call_blas(function)  # last, as no other pass knows what a product touches
-    yield "final"
+    def stages(self) -> Iterator[str]:
+        function, request, run = self.function, self.request, self.modes.run
+        function.kept -= {p for p, role in self.roles.items() if not role.kept and not role.seeded}
+        run(function, [])
+        yield "lowered"
+        run(function, schedule.BEFORE)
+        yield "optimized"
+        {"reverse": self.reverse, "forward": self.forward, "hvp": self.hvp}[request.method]()
+        function.body.params = [*self.inputs, *self.shadows, *self.seeds]
+        yield "differentiated"
+        if not request.split and not request.matrix:
+            check_seeds_early(function)
+        run(function, schedule.after(self.varying if request.width else None))
+        call_blas(function)  # after the optimiser, which does not know what a product touches
+        if request.matrix:
+            self.fill_matrix()
+        if request.split:
+            self.entries = list(split(function, self.primal_results))
+        if request.width:
+            self.batch(self.entries[-1])
+        yield "final"
+
+    def note_shadows(self, of: dict[Value, int], level: int) -> None:
+        shadows = self.function.shadows
+        self.shadows |= {shadows[p]: Shadow(n, level) for p, n in of.items() if p in shadows}
+
+    @property
+    def numbers(self) -> dict[Value, int]:
+        return {param: number for number, param in enumerate(self.inputs)}
+
+    def reverse(self) -> None:
+        request, roles, at_risk = self.request, self.roles, None
+        if request.split or request.matrix:
+            at_risk = {p for p in self.inputs if p not in roles or roles[p].overwritten}
+            at_risk = at_risk if request.split else set()
+        unneeded = {param for param, role in roles.items() if not role.kept}
+        self.modes.reverse(
+            self.function, self.active, self.outputs, request.with_primal, unneeded, at_risk
+        )
+        self.note_shadows(self.numbers, 0)
+        self.seeds = self.function.seeds
+
+    def tangents(self) -> None:
+        function = self.function
+        self.modes.tangents(function, self.active, self.outputs, self.request.with_primal)
+        self.note_shadows(self.numbers, 0)
+        self.seeds = function.seeds
+        for param, role in self.roles.items():
+            function.kept -= {param} if not role.kept else set()
+            function.kept -= {function.shadows.get(param)} if not role.seeded else set()
+
+    def forward(self) -> None:
+        self.tangents()
+        self.modes.finish(self.function)
+
+    def hvp(self) -> None:
+        """The gradient of the slope along the tangents."""
+        function, body = self.function, self.function.body
+        self.tangents()
+        tangents = {param: shadow.number for param, shadow in self.shadows.items()}
+        body.yields = [Builder(body).load(y, ()) if y.is_buffer else y for y in body.yields]
+        self.modes.run(function, schedule.BEFORE)
+        outputs = list(range(len(body.yields)))
+        self.modes.reverse(function, self.active, outputs, False, unit_seeds=True)
+        self.note_shadows(self.numbers, 1)
+        self.note_shadows(tangents, 2)
+
+    def varying(self, function: Function | None = None) -> set[Value]:
+        function = function or self.function
+        sources = [param for param, shadow in self.shadows.items() if shadow.level < 2]
+        return varying_values(
+            function, (p for p in (*sources, *self.seeds) if p in function.params)
+        )
+
+    def of_active(self, level: int, scalars: list[Value]) -> list[Value]:
+        """For each active input, its shadow of this level or the next of `scalars`."""
+        shadows = {self.inputs[s.number]: p for p, s in self.shadows.items() if s.level == level}
+        remaining = iter(scalars)
+        return [shadows[p] if p.is_buffer else next(remaining) for p in self.active]
+
+    def fill_matrix(self) -> None:
+        function, method, width = self.function, self.request.method, self.request.width
+        yields = function.body.yields
+        derivatives, yields[self.primal_results :] = yields[self.primal_results :], []
+        if method == "reverse":
+            results = [yields[place] for place in self.outputs]
+            matrix.by_rows(function, results, self.of_active(0, derivatives), width)
+        else:
+            outputs = self.of_active(1, derivatives) if method == "hvp" else derivatives
+            seeded = self.of_active(0, self.seeds)
+            matrix.by_columns(function, list(self.shadows), seeded, outputs, width)
+        self.seeds = []
+
+    def batch(self, entry: Function) -> None:
+        request, varying = self.request, self.varying(entry)
+        widen(entry, varying, request.width, padded(request.width))
+        shared = {param for group in entry.overlaps for param in group}
+        for param, shadow in self.shadows.items():
+            is_callers = self.inputs[shadow.number] in self.active and not request.matrix
+            form = "planes" if is_callers and param not in shared else "lanes"
+            self.shadows[param] = shadow._replace(form=form if param in varying else "plain")
+        apart, together = (
+            [param for param, shadow in self.shadows.items() if shadow.form == form]
+            for form in ("planes", "lanes")
+        )
+        if not request.matrix:
+            planes.give_planes(entry, self.primal_results * (not request.split), request.width)
+        planes.take_planes(entry, [*apart, *self.seeds], request.width)
+        planes.take_lanes(entry, together)
+        place_allocations(entry)
 
 
 def show_ir(
     trace: Trace, request: Request, overlaps: Overlaps, settings: Settings, stage: str
 ) -> str:
-    for reached in stages(trace, request, overlaps, settings):
+    compilation = _Compilation(trace, request, overlaps, settings)
+    for reached in compilation.stages():
         if reached == stage:
             break
-    return show(trace.function)
+    return "\n".join(map(show, compilation.entries))
 
 
 def generate(trace: Trace, request: Request, overlaps: Overlaps, settings: Settings) -> Generated:
-    function, inputs = trace.function, trace.interface.inputs
-    primal_results = len(function.body.yields) * request.with_primal
-    for _ in stages(trace, request, overlaps, settings):
+    compilation, name = _Compilation(trace, request, overlaps, settings), trace.function.name
+    for _ in compilation.stages():
         pass
-    if request.split:
-        entries = list(split(function, primal_results))
-    else:
-        function.name += "_gradient"
-        entries = [function]
-    for entry in entries if settings.verify else ():
-        verify(entry, after="split")
-    return emit(function, entries, len(inputs))
+    if not request.split:
+        matrix_name = "hessian" if request.method == "hvp" else "jacobian"
+        trace.function.name += f"_{matrix_name if request.matrix else _SUFFIXES[request.method]}"
+    for entry in compilation.entries if settings.verify else ():
+        verify(entry, after="the last stage")
+    shadows = tuple(compilation.shadows.values())
+    return emit(name, compilation.entries, compilation.inputs, shadows)

@@ -10,6 +10,7 @@ class Settings(NamedTuple):
     optimize: bool = True
     jit: bool = True
     verify: bool = False
+    debug_nans: bool = False
 
 
 current = Settings(jit=os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0"))
@@ -17,16 +18,21 @@ current = Settings(jit=os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0"))
 
 @contextmanager
 def override(
-    *, optimize: bool | None = None, jit: bool | None = None, verify: bool | None = None
+    *,
+    optimize: bool | None = None,
+    jit: bool | None = None,
+    verify: bool | None = None,
+    debug_nans: bool | None = None,
 ) -> Iterator[None]:
     """Change the settings of the whole process for the length of a `with` block.
 
     `optimize=False` skips the optimiser, `jit=False` runs generated code as plain Python, where
     `pdb` can step through it, and `verify=True` checks the IR after every pass.
+    `debug_nans=True` raises `FloatingPointError` where a NaN or an infinity enters a derivative.
     """
     global current
     before = current
-    asked = (optimize, jit, verify)
+    asked = (optimize, jit, verify, debug_nans)
     current = Settings(
         *(old if new is None else new for old, new in zip(before, asked, strict=True))
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from enzpy import kinds
 from enzpy.annotations import Const
-from enzpy.api import gradients, memory
+from enzpy.api import copies, gradients, memory
 from enzpy.api.arguments import name_of, require_floats
 from enzpy.api.results import shaped_like
 from enzpy.errors import ArgumentError
@@ -169,13 +169,13 @@ def tape_bytes(f: Any, *args: Any, argnums: int | Sequence[int] = 0) -> int:
     """The most tape that `value_and_grad(f, argnums)(*args)` holds, in bytes."""
     args = tuple(arg.val if isinstance(arg, Const) else arg for arg in args)
     positions = _positions(f, args, argnums)
-    request = gradients.request_for_copies(
+    request = copies.request_for_copies(
         [i in positions for i in range(len(args))], with_primal=True
     )
-    code, inputs, overlaps = gradients.prepare(f, args, request)
+    code, inputs, overlaps = copies.prepare(f, args, request)
     executable = code.executable(overlaps, f, args)
     shadows = memory.complete(code, executable.generated.shadowed, inputs, overlaps, {})
     workspace = executable.new_workspace()
     workspace.grow_exactly()
-    executable.entries[0](workspace.handle, *inputs, *shadows, *gradients.unit_seed(code))
+    executable.entries[0](workspace.handle, *inputs, *shadows, *copies.unit_seed(code))
     return sum(map(workspace.capacity, executable.generated.tape_slots))

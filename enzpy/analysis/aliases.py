@@ -10,7 +10,7 @@ from enzpy.ir.traverse import definitions, merge_inputs, walk
 
 def reference_inputs(reference: Value) -> list[Value] | None:
     """The references that this one may be a copy of, or None if it is a root."""
-    retyped = reference.made_by("relayout", "reshaped", "window")
+    retyped = reference.made_by("relayout", "reshaped", "window", "batched")
     return retyped.args[:1] if retyped else merge_inputs(reference)
 
 

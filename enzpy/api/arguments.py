@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds
+from enzpy import kinds, limits
 from enzpy.annotations import (
     Active,
     Annotation,
+    BatchDuplicated,
+    BatchDuplicatedNoNeed,
+    Batched,
     Const,
     Duplicated,
     DuplicatedNoNeed,
@@ -23,12 +26,15 @@ from enzpy.interface import Role
 from enzpy.kinds import ArrayKind, OpaqueKind, ScalarKind
 from enzpy.shadows import holds_floats
 
-CLASSES = (Const, Active, Duplicated, DuplicatedNoNeed, MixedDuplicated)
+BATCHES = (BatchDuplicated, BatchDuplicatedNoNeed)
+CLASSES = (Const, Active, Duplicated, DuplicatedNoNeed, MixedDuplicated, *BATCHES)
 
 
 def role_of(cls: type, overwritten: bool = True) -> Role:
     active = cls in CLASSES and cls is not Const
-    return Role(active, cls is not DuplicatedNoNeed, overwritten, seeded=active)
+    return Role(
+        active, cls not in (DuplicatedNoNeed, BatchDuplicatedNoNeed), overwritten, seeded=active
+    )
 
 
 def name_of(f: Any, position: int, keyword: str = "") -> str:
@@ -57,7 +63,9 @@ def require_floats(f: Any, position: int, value: Any) -> None:
         )
 
 
-def check_annotations(f: Any, args: Sequence[Any], keywords: Sequence[str] = ()) -> None:
+def check_annotations(
+    f: Any, args: Sequence[Any], keywords: Sequence[str] = (), forward: bool = False
+) -> None:
     """What depends only on the kinds of the arguments."""
     for position, arg in enumerate(args):
         name = name_of(f, position, [*[""] * (len(args) - len(keywords)), *keywords][position])
@@ -75,22 +83,60 @@ def check_annotations(f: Any, args: Sequence[Any], keywords: Sequence[str] = ())
         if isinstance(arg, Const) or (isinstance(kind, OpaqueKind) and holds_floats(arg.val)):
             continue  # the front end refuses the latter, with its line
         require_floats(f, position, arg.val)
+        if forward:
+            if isinstance(arg, Active):
+                raise ArgumentError(
+                    f"{name} is Active, which is for reverse mode; use Duplicated(x, 1.0)"
+                )
+            continue
         found = {type(leaf) for leaf in kinds.leaves(kind) if kinds.is_float(leaf)}
         if isinstance(arg, Active) and ArrayKind in found:
             raise ArgumentError(
                 f"{name} is Active but holds an array; use Duplicated(x, make_zero(x))"
             )
-        if isinstance(arg, Duplicated | DuplicatedNoNeed) and ScalarKind in found:
+        if isinstance(arg, Duplicated | DuplicatedNoNeed | Batched) and ScalarKind in found:
             raise ArgumentError(
                 f"{name} is {type(arg).__name__} but holds floats that cannot be updated in place; "
                 "use Active for scalars, or MixedDuplicated for a structure"
             )
 
 
-def _shadow_leaves(primal: Any, shadow: Any, name: str) -> Iterator[Any]:
-    """The parts of `shadow` that stand for the float arrays of `primal`."""
+def width_of(f: Any, args: Sequence[Any]) -> int:
+    """How many shadows each batch has, or 0 if there is no batch."""
+    widths = {}
+    for position, arg in enumerate(args):
+        if isinstance(arg, Batched) and not (
+            isinstance(arg.dval, tuple | list) and 0 < len(arg.dval) <= limits.WIDTH
+        ):
+            raise ArgumentError(
+                f"the shadows of {name_of(f, position)} must be a tuple of 1 to {limits.WIDTH}"
+            )
+        if isinstance(arg, Shadowed):
+            widths[position] = len(arg.dval) if isinstance(arg, Batched) else 0
+    width = max(widths.values(), default=0)
+    for position in (position for position, found in widths.items() if found != width):
+        raise ArgumentError(
+            f"{name_of(f, position)} must be BatchDuplicated with {width} shadows, like the others"
+        )
+    return width
+
+
+def lanes_of(args: Sequence[Any], width: int) -> list[Sequence[Any]]:
+    """The arguments as each lane of a batch sees them."""
+    if not width:
+        return [args]
+    return [
+        [Duplicated(arg.val, arg.dval[lane]) if isinstance(arg, Batched) else arg for arg in args]
+        for lane in range(width)
+    ]
+
+
+def _shadow_leaves(primal: Any, shadow: Any, name: str) -> Iterator[tuple[Any, Any]]:
+    """The float arrays and scalars of `primal`, each with the part of `shadow` that it has."""
     if isinstance(primal, tuple | list):
         if not isinstance(shadow, tuple | list) or len(shadow) != len(primal):
+            if not holds_floats(primal):
+                return
             raise ArgumentError(
                 f"the shadow of {name} must be a {type(primal).__name__} of {len(primal)}, like it"
             )
@@ -98,21 +144,29 @@ def _shadow_leaves(primal: Any, shadow: Any, name: str) -> Iterator[Any]:
             yield from _shadow_leaves(*pair, f"item {number} of {name}")
     elif isinstance(primal, np.ndarray):
         if primal.dtype.kind == "f":
-            yield shadow
-    elif isinstance(primal, float | np.floating) and not isinstance(
-        shadow, int | float | np.floating
-    ):
-        raise ArgumentError(f"the shadow of {name} must be a float, like it")
+            yield primal, shadow
+    elif isinstance(primal, float | np.floating):
+        if not isinstance(shadow, int | float | np.floating | np.integer):
+            raise ArgumentError(f"the shadow of {name} must be a float, like it")
+        yield primal, shadow
 
 
-def shadows_of(f: Any, code: Specialization, args: Sequence[Any]) -> Shadows:
+def shadows_of(
+    f: Any, code: Specialization, args: Sequence[Any], scalars: list[Any] | None = None
+) -> Shadows:
+    """The shadows of the arrays. Those of the scalars are added to `scalars`."""
     found: list[Any] = []
     for position, arg in enumerate(args):
-        if isinstance(arg, Shadowed):
-            if type(arg.val) is np.ndarray:
-                found.append(arg.dval)
-            else:
-                found += _shadow_leaves(arg.val, arg.dval, name_of(f, position))
+        if not isinstance(arg, Shadowed):
+            continue
+        if type(arg.val) is np.ndarray:
+            found.append(arg.dval)
+            continue
+        for primal, shadow in _shadow_leaves(arg.val, arg.dval, name_of(f, position)):
+            if isinstance(primal, np.ndarray):
+                found.append(shadow)
+            elif scalars is not None:
+                scalars.append(type(primal)(shadow))
     if len(found) != len(code.active_arrays):
         raise ArgumentError(
             "the arguments must have the structure that they had in the forward pass"
@@ -132,8 +186,12 @@ def _accumulated(primal: Any, shadow: Any, scalars: Iterator[Any]) -> Any:
     )
 
 
-def deliver(args: Sequence[Any], scalars: Iterator[Any]) -> tuple[Any, ...]:
+def deliver(args: Sequence[Any], scalars: Iterator[Any], width: int = 0) -> tuple[Any, ...]:
     """The derivatives of the Active arguments. Those of MixedDuplicated ones go to their `dval`."""
+    if width:
+        lanes = [deliver(args, each) for each in results.by_lane(scalars, width)]
+        pairs = zip(args, zip(*lanes, strict=True), strict=True)
+        return tuple(found if type(arg) is Active else None for arg, found in pairs)
     derivatives = []
     for arg in args:
         cls = type(arg)

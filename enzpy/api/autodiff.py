@@ -1,12 +1,12 @@
-"""`autodiff`: both sweeps in one call, with derivatives accumulated into the caller's shadows."""
+"""`autodiff`: one call, with derivatives going in and out of the caller's shadows."""
 
 from collections.abc import Sequence
 from types import FunctionType
 from typing import Any
 
-from enzpy import settings
-from enzpy.annotations import Active, Annotation, Const, Duplicated, DuplicatedNoNeed, Mode
-from enzpy.api import arguments, launcher, memory, results
+from enzpy import interface, settings
+from enzpy.annotations import Active, Annotation, Const, MixedDuplicated, Mode
+from enzpy.api import arguments, batches, launcher, results
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request
@@ -15,8 +15,8 @@ from enzpy.interface import Request
 class _CallForm:
     """The calls that have one mode, one function and the same annotation classes."""
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
+    def __init__(self) -> None:
+        self.sites: dict[int, Site] = {}  # by the width of the batch
         self.checked: set[Specialization] = set()  # those whose kinds suit the annotations
         self.launch: launcher.Launcher | None = None
 
@@ -38,41 +38,46 @@ def require_mode(mode: Any, split: bool | None) -> None:
         raise ArgumentError(f"{mode!r} is {'not ' * split}a split mode: {advice}")
 
 
-def seeding(returns: Any) -> str:
-    if not any(returns is cls for cls in (Active, Const, Duplicated, DuplicatedNoNeed)):
+def seeding(returns: Any, forward: bool) -> str:
+    if returns is None:
+        return "all"
+    if returns is MixedDuplicated or not any(returns is cls for cls in arguments.CLASSES):
         raise ArgumentError(
             f"the return's activity must be the class Active, Const or Duplicated, not {returns!r}"
         )
+    if forward and returns is Active:
+        raise ArgumentError("in forward mode the return's activity is Duplicated or Const")
     return "none" if returns is Const else "all"
 
 
-def split_return(args: Sequence[Any]) -> tuple[type, Sequence[Any]]:
+def split_return(args: Sequence[Any]) -> tuple[type | None, Sequence[Any]]:
     """The return's activity, which may be named ahead of the arguments, and the arguments."""
     if args and type(args[0]) is type and issubclass(args[0], Annotation):
         return args[0], args[1:]
-    return Active, args
+    return None, args
 
 
-def request_for(mode: Mode, returns: type, classes: Sequence[type]) -> Request:
+def request_for(mode: Mode, returns: type | None, classes: Sequence[type], width: int) -> Request:
     flags = mode.modified or (True,) * len(classes)
     if len(flags) != len(classes):
         raise ArgumentError(
             f"ReverseSplitModified has {len(flags)} flags for {len(classes)} arguments"
         )
+    seeded = seeding(returns, mode.forward)
     # A shadow for the caller to fill takes its shape from the result.
-    with_primal = mode.with_primal or (mode.split and returns in (Duplicated, DuplicatedNoNeed))
-    return Request(
-        tuple(map(arguments.role_of, classes, flags)), (), with_primal, mode.split, seeding(returns)
-    )
+    with_primal = mode.with_primal or (mode.split and returns not in (None, Active, Const))
+    roles = tuple(map(arguments.role_of, classes, flags))
+    method = "forward" if mode.forward else "reverse"
+    return Request(roles, (), with_primal, mode.split, seeded, method, width)
 
 
 def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...]:
-    """Differentiate `f(*args)` in reverse mode.
+    """Differentiate `f(*args)`.
 
     Each argument that holds floats is wrapped in `Const`, `Active`, `Duplicated` or their kin.
-    Returns `(derivatives,)`, or `(derivatives, value)` under `ReverseWithPrimal`, where
-    `derivatives` has an entry for each argument: None unless it is `Active`. `seed` is the
-    cotangent of the result, and is 1 by default for a scalar.
+    Reverse mode returns `(derivatives,)`, with an entry for each argument: None unless it is
+    `Active`. `seed` is the cotangent of the result, and is 1 by default for a scalar. Forward mode
+    returns `(tangent,)`. The modes `WithPrimal` add the value of `f` to the tuple.
     """
     if type(f) is Const:
         f = f.val
@@ -92,32 +97,47 @@ def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...
     form = _FORMS.get(key)
     if form is None:
         require_mode(mode, split=False)
-        request = request_for(mode, returns, list(map(type, annotated)))
-        form = _FORMS.setdefault(key, _CallForm(Site.of(f, request)))
+        form = _FORMS.setdefault(key, _CallForm())
     if seed is None and (launch := form.launch) and (outcome := launch(f, annotated)):
         return outcome
-    return _general(form, f, annotated, seed)
+    width = arguments.width_of(f, annotated)
+    if width not in form.sites:
+        form.sites[width] = Site.of(f, request_for(mode, returns, [*map(type, annotated)], width))
+    return _general(form, form.sites[width], f, annotated, seed)
 
 
-def _general(form: _CallForm, f: Any, args: Sequence[Any], seed: Any) -> tuple[Any, ...]:
-    values = arguments.values_of(args)
-    found = form.site.lookup(f, values)
+def _general(
+    form: _CallForm, site: Site, f: Any, args: Sequence[Any], seed: Any
+) -> tuple[Any, ...]:
+    values, request = arguments.values_of(args), site.request
+    forward, width = request.method == "forward", request.width
+    found = site.lookup(f, values)
     if found is None or found[0] not in form.checked:
-        arguments.check_annotations(f, args)
-        found = form.site.resolve(f, values)
+        arguments.check_annotations(f, args, forward=forward)
+        found = site.resolve(f, values)
         form.checked.add(found[0])
     code, inputs = found
-    seeds = results.flatten_seed(code.interface, code.request.seeded, seed)
-    given = memory.CallersShadows(code, inputs, arguments.shadows_of(f, code, args))
+    lanes = arguments.lanes_of(args, width)
+    scalars: list[list[Any]] = [[] for _ in lanes]
+    shadows = [arguments.shadows_of(f, code, *pair) for pair in zip(lanes, scalars, strict=True)]
+    if not forward:
+        seeds = results.flatten_seeds(code.interface, request.seeded, seed, width)
+    elif seed is None:
+        seeds = results.interleaved(scalars)
+    else:
+        raise ArgumentError("forward mode takes no seed: the tangents go in the shadows")
+    given = batches.CallersLanes(code, inputs, shadows)
     executable = code.executable(given.overlaps, f, values)
-    if seed is None:
+    if seed is None and not width:
         form.launch = launcher.for_autodiff(code, f, args, values)
-    shadows = memory.complete(
-        code, executable.generated.shadowed, inputs, given.overlaps, given.shadows
-    )
-    flat = iter(executable.run(*inputs, *shadows, *seeds))
+    passed = given.arguments(executable.generated, given.overlaps)
+    flat = iter(executable.run(*inputs, *passed, *seeds))
     given.finish()
-    if not code.request.with_primal:
-        return (arguments.deliver(args, flat),)
-    value = results.rebuild_result(code.interface.result, flat)
-    return arguments.deliver(args, flat), value
+    result = code.interface.result
+    value = (results.rebuild_result(result, flat),) if request.with_primal else ()
+    if not forward:
+        return arguments.deliver(args, flat, width), *value
+    part = interface.seeded_part(result, request.seeded)
+    if width:
+        return tuple(results.rebuild_tangent(part, x) for x in results.by_lane(flat, width)), *value
+    return results.rebuild_tangent(part, flat), *value

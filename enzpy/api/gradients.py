@@ -1,74 +1,27 @@
-"""`gradient`, `grad` and their kin. They work on private copies, and return new derivatives."""
+"""`gradient`, `grad` and `vjp`."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-from enzpy import interface, kinds, settings
+from enzpy import kinds, settings
 from enzpy.annotations import Annotation, Const, Duplicated, Mode, Reverse
-from enzpy.api import arguments, launcher, memory, results
+from enzpy.api import arguments, jacobians, launcher, memory, results
 from enzpy.api.autodiff import require_mode
-from enzpy.api.dispatch import Site, Specialization, code_of
+from enzpy.api.copies import (
+    GradientAndValue,
+    bare_or_const,
+    derivatives,
+    prepare,
+    request_for_copies,
+    unit_seed,
+)
+from enzpy.api.dispatch import Site, code_of
 from enzpy.api.thunks import Tape
 from enzpy.errors import ArgumentError
-from enzpy.interface import Overlaps, Request, Role
-from enzpy.shadows import holds_floats, make_zero_
-
-
-class GradientAndValue(NamedTuple):
-    derivs: tuple[Any, ...]
-    val: Any
-
-
-def prepare(
-    f: Any, values: Sequence[Any], request: Request
-) -> tuple[Specialization, list[Any], Overlaps]:
-    site = Site.of(f, request)
-    found = site.lookup(f, values)
-    if found is None:
-        for position, role in enumerate(request.roles):
-            if role.active:
-                arguments.require_floats(f, position, values[position])
-        found = site.resolve(f, values)
-    code, inputs = found
-    overlaps = memory.written_overlaps(code, inputs)
-    memory.make_private(code, inputs, overlaps)
-    return code, inputs, overlaps
-
-
-def request_for_copies(active: Sequence[bool], **options: Any) -> Request:
-    return Request(tuple(Role(each, kept=False) for each in active), **options)
-
-
-def _derivatives(
-    code: Specialization, values: Sequence[Any], scalars: Iterator[Any], shadows: memory.Shadows
-) -> tuple[Any, ...]:
-    arrays = (shadows[number] for number in code.active_arrays)
-    pairs = zip(values, code.request.roles, strict=True)
-    return tuple(
-        [
-            results.derivative_for(value, scalars, arrays) if role.active else None
-            for value, role in pairs
-        ]
-    )
-
-
-def unit_seed(code: Specialization) -> list[Any]:
-    described, seeded = code.interface, code.request.seeded
-    if described.returns:
-        if seeded == "first" and len(getattr(described.result, "items", ())) != 2:
-            raise ArgumentError(
-                f"with has_aux, the function must return (value, aux), "
-                f"not {results.describe(described.result)}"
-            )
-        if not results.is_scalar(part := interface.seeded_part(described.result, seeded)):
-            raise ArgumentError(
-                f"a gradient needs a scalar result, but the function "
-                f"returns {results.describe(part)}; "
-                "use vjp, has_aux=True, or autodiff with a seed"
-            )
-    return results.flatten_seed(described, seeded, None)
+from enzpy.interface import Request
+from enzpy.shadows import make_zero_
 
 
 def _differentiate(f: Any, values: Sequence[Any], request: Request) -> tuple[tuple[Any, ...], Any]:
@@ -78,32 +31,24 @@ def _differentiate(f: Any, values: Sequence[Any], request: Request) -> tuple[tup
     complete = memory.complete(code, executable.generated.shadowed, inputs, overlaps, shadows)
     flat = iter(executable.run(*inputs, *complete, *seeds))
     value = results.rebuild_result(code.interface.result, flat) if request.with_primal else None
-    return _derivatives(code, values, flat, shadows), value
+    return derivatives(code, values, flat, shadows), value
 
 
-def _bare_or_const(f: Any, args: Sequence[Any]) -> tuple[list[Any], list[bool]]:
-    """The values, and which to differentiate: every bare argument that holds floats."""
-    for position, arg in enumerate(args):
-        if isinstance(arg, Annotation) and type(arg) is not Const:
-            raise ArgumentError(
-                f"pass {arguments.name_of(f, position)} bare or as Const; "
-                "other annotations are for autodiff"
-            )
-    return arguments.values_of(args), [type(arg) is not Const and holds_floats(arg) for arg in args]
-
-
-def gradient(mode: Any, /, *call: Any) -> Any:
+def gradient(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
     """`gradient(mode, f, *args)`: the derivative of a scalar by each bare argument with floats.
 
     Returns one entry per argument, None for the others; under `ReverseWithPrimal`, the named
-    tuple `(derivs, val)`. The mode may be left out.
+    tuple `(derivs, val)`. The mode may be left out. Forward mode takes `chunk` floats at a time.
     """
     if not isinstance(mode, Mode):
         mode, call = Reverse, (mode, *call)
     require_mode(mode, split=False)
+    if mode.forward:
+        return jacobians.of_scalar(mode, call, chunk)
+    jacobians.width_for(chunk)
     f, *args = call or [None]
     f = f.val if type(f) is Const else f
-    values, active = _bare_or_const(f, args)
+    values, active = bare_or_const(f, args)
     derivs, value = _differentiate(
         f, values, request_for_copies(active, with_primal=mode.with_primal)
     )
@@ -123,6 +68,10 @@ def gradient_(mode: Mode, dx: Any, f: Any, x: Any, /, *rest: Any) -> Any:
     given = memory.CallersShadows(
         code, inputs, arguments.shadows_of(f, code, annotated), zeroed=True
     )
+    if mode.forward:
+        found = gradient(mode, f, x, *annotated[1:])
+        _overwrite(dx, (found.derivs if mode.with_primal else found)[0])
+        return GradientAndValue((dx,), found.val) if mode.with_primal else (dx,)
     executable = code.executable(given.overlaps, f, values)
     memory.make_private(code, inputs, given.overlaps)
     make_zero_(dx)
@@ -138,9 +87,17 @@ def gradient_(mode: Mode, dx: Any, f: Any, x: Any, /, *rest: Any) -> Any:
     )
 
 
+def _overwrite(target: Any, source: Any) -> None:
+    if isinstance(source, np.ndarray):
+        target[...] = source
+    elif source is not None:
+        for pair in zip(target, source, strict=True):
+            _overwrite(*pair)
+
+
 def vjp(f: Any, /, *args: Any) -> tuple[Any, Callable[..., tuple[Any, ...]]]:
     """`f(*args)`, and a function from a cotangent of that value to one for each argument."""
-    values, active = _bare_or_const(f, args)
+    values, active = bare_or_const(f, args)
     code, inputs, overlaps = prepare(
         f, values, request_for_copies(active, with_primal=True, split=True)
     )
@@ -152,8 +109,12 @@ def vjp(f: Any, /, *args: Any) -> tuple[Any, Callable[..., tuple[Any, ...]]]:
 
     def pullback(seed: Any = None, /) -> tuple[Any, ...]:
         shadows: memory.Shadows = {}
-        scalars = tape._reverse(shadows, results.flatten_seed(code.interface, "all", seed))
-        return _derivatives(code, structure, scalars, shadows)
+        seeds = results.flatten_seed(code.interface, "all", seed)
+        wanted = tape._executable.generated.shadowed
+        scalars = tape._reverse(
+            memory.complete(code, wanted, tape._inputs, overlaps, shadows), seeds
+        )
+        return derivatives(code, structure, scalars, shadows)
 
     return tape._take_result(), pullback
 

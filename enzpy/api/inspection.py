@@ -8,6 +8,7 @@ from enzpy.annotations import Const, Mode
 from enzpy.api import arguments, memory
 from enzpy.api.autodiff import request_for, require_mode, split_return
 from enzpy.api.dispatch import code_of, traced, with_deep_stack
+from enzpy.interface import Request
 
 
 def source(mode: Mode, f: Any, *args: Any) -> str:
@@ -22,16 +23,19 @@ def show(
     mode: Mode, f: Any, args: Sequence[Any], stage: str | None, keywords: tuple[str, ...] = ()
 ) -> str:
     """The module, or the IR at one of `pipeline.STAGES`."""
-    from enzpy import pipeline
-    from enzpy.backend.standalone import driver
-
     f = f.val if type(f) is Const else f
     require_mode(mode, split=None)
     code_of(f)
     returns, args = split_return(args)
-    arguments.check_annotations(f, args, keywords)
-    request = request_for(mode, returns, list(map(type, args)))._replace(keywords=keywords)
-    values = arguments.values_of(args)
+    arguments.check_annotations(f, args, keywords, mode.forward)
+    width = arguments.width_of(f, args) or mode.width
+    request = request_for(mode, returns, list(map(type, args)), width)._replace(keywords=keywords)
+    return text_of(f, arguments.values_of(args), request, stage)
+
+
+def text_of(f: Any, values: Sequence[Any], request: Request, stage: str | None) -> str:
+    from enzpy import pipeline
+    from enzpy.backend.standalone import driver
 
     def compile_it() -> str:
         trace = traced(f, values, request)

@@ -52,16 +52,32 @@ class _Writer:
             shape = f"{self.inputs[number]}.shape"
             self.lines.append(f"d{number} = {self.constant(np.zeros)}({shape}, {options})")
 
-    def call(self) -> tuple[str, dict[int | None, str]]:
+    @property
+    def has_derivative(self) -> bool:
+        result = self.code.interface.result
+        is_float = isinstance(result, ScalarKind) and result.dtype.startswith("float")
+        return is_float and self.code.request.seeded != "none"
+
+    def scalar_tangents(self) -> list[str]:
+        numbers = [n for n, i in enumerate(self.code.inputs) if i.active and not i.is_array]
+        for number in numbers:
+            self.lines += [
+                f"d{number} = given[{self.code.inputs[number].argument}].dval",
+                f"if type(d{number}) is not type({self.inputs[number]}): return None",
+            ]
+        return [f"d{number}" for number in numbers]
+
+    def call(self, tangents: list[str] | None = None) -> tuple[str, dict[int | None, str]]:
         """Expressions for the value, and for each active scalar argument's derivative."""
         code, executable, constant = self.code, self.executable, self.constant
         result, value, seeds = code.interface.result, "flat[0]", []
         if isinstance(result, ScalarKind):
             value = f"{constant(scalar_class(result))}(flat[0])"
-            if result.dtype.startswith("float") and code.request.seeded != "none":
+            if self.has_derivative:
                 seeds = [constant(np.dtype(result.dtype).type(1))]
         elif isinstance(result, Constant):
             value = constant(result.value)
+        seeds = seeds if tangents is None else tangents
         shadows = [f"d{number}" for number in executable.generated.shadowed]
         passed = ", ".join(["workspace.handle", *self.inputs, *shadows, *seeds])
         self.lines += [
@@ -127,8 +143,12 @@ def for_autodiff(
         writer.zero_shadows(
             [n for n in writer.executable.generated.shadowed if n not in code.active_arrays]
         )
-        value, derivatives = writer.call()
-        found = _tuple([derivatives.get(position, "None") for position in range(len(args))])
+        if code.request.method == "forward":
+            value, _ = writer.call(writer.scalar_tangents())
+            found = value.replace("flat[0]", "flat[-1]") if writer.has_derivative else "None"
+        else:
+            value, derivatives = writer.call()
+            found = _tuple([derivatives.get(position, "None") for position in range(len(args))])
         code.launchers[classes] = writer.guards.function(
             [f"return {found}, {value * code.request.with_primal}"]
         )

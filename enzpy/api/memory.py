@@ -72,13 +72,14 @@ def _fits(given: Input, shadow: np.ndarray) -> bool:
 class CallersShadows:
     """The caller's shadows, checked. One that the code cannot take gets a stand-in."""
 
-    __slots__ = ("_added_back", "_copied_back", "_zeroed", "overlaps", "shadows")
+    __slots__ = ("_added_back", "_copied_back", "_forward", "_zeroed", "overlaps", "shadows")
 
     def __init__(
         self, code: Specialization, inputs: Sequence[Any], shadows: Shadows, zeroed: bool = False
     ) -> None:
         """`zeroed` says that the shadows are about to be cleared."""
         self.shadows, self._zeroed = shadows, zeroed
+        self._forward = code.request.method != "reverse"
         self.overlaps: Overlaps = ()
         self._copied_back: list[tuple[np.ndarray, np.ndarray]] = []
         self._added_back: list[tuple[np.ndarray, np.ndarray]] = []
@@ -93,7 +94,7 @@ class CallersShadows:
                 _check_alike(given, primal, shadow)
             flags = shadow.flags
             if not flags.carray or given.kind.layout == "F":  # type: ignore[union-attr]
-                if not is_writable(shadow):
+                if not is_writable(shadow) and (number in code.written or not self._forward):
                     raise ArgumentError(f"the shadow of `{given.name}` is read-only")
                 ready = ready and _fits(given, shadow)
         groups = overlap_groups([*[inputs[number] for number in code.arrays], *shadows.values()])
@@ -131,7 +132,7 @@ class CallersShadows:
                     "call of `make_zero` on a tuple of them, or pass copies"
                 )
             if not all(_fits(code.inputs[n], self.shadows[n]) for n in group) or (
-                not is_written and group[0] in tangled
+                not is_written and group[0] in tangled and not self._forward
             ):
                 self._stand_in(code, group, primals_, is_written)
 
@@ -145,11 +146,11 @@ class CallersShadows:
             else [zeros_for(code.inputs[group[0]], primals[0])]
         )
         for number, stand_in in zip(group, fresh, strict=True):
-            if is_written and not self._zeroed:
+            if (is_written or self._forward) and not self._zeroed:
                 stand_in[...] = self.shadows[number]
-            (self._copied_back if is_written else self._added_back).append(
-                (self.shadows[number], stand_in)
-            )
+            if is_written or not self._forward:
+                back = self._copied_back if is_written else self._added_back
+                back.append((self.shadows[number], stand_in))
             self.shadows[number] = stand_in
 
     def finish(self) -> None:

@@ -105,3 +105,42 @@ def derivative_for(value: Any, scalars: Iterator[Any], arrays: Iterator[Any]) ->
         value,
         lambda leaf: next(arrays) if isinstance(leaf, np.ndarray) else type(leaf)(next(scalars)),
     )
+
+
+def by_lane(flat: Iterator[Any], width: int) -> list[Iterator[Any]]:
+    """Compiled code gives each derivative of a batch once for each lane."""
+    rest = list(flat)
+    return [iter(rest[lane::width]) for lane in range(width)]
+
+
+def interleaved(lanes: list[list[Any]]) -> list[Any]:
+    return [value for values in zip(*lanes, strict=True) for value in values]
+
+
+def flatten_seeds(described: Interface, seeded: str, seed: Any, width: int) -> list[Any]:
+    """As `flatten_seed`, but a batch has a tuple of seeds."""
+    if not width:
+        return flatten_seed(described, seeded, seed)
+    if seed is not None and (not isinstance(seed, tuple | list) or len(seed) != width):
+        raise ArgumentError(f"the seed must be a tuple of {width}, one for each shadow of a batch")
+    lanes = [flatten_seed(described, seeded, each) for each in seed or [None] * width]
+    if any(list(map(np.shape, lane)) != list(map(np.shape, lanes[0])) for lane in lanes):
+        raise ArgumentError("each seed must have the shape of the result")
+    return interleaved(lanes)
+
+
+def rebuild_tangent(form: Result, flat: Iterator[Any]) -> Any:
+    """Like the result, with None for what holds no floats."""
+    if isinstance(form, Sequence):
+        items = [rebuild_tangent(item, flat) for item in form.items]
+        return items if form.is_list else tuple(items)
+    if isinstance(form, Constant) or not interface.takes_seed(form):
+        return None
+    return float(next(flat)) if isinstance(form, NumberKind) else rebuild_result(form, flat)
+
+
+def with_every_float(form: Result, value: Any) -> Any:
+    """`value`, with a float wherever the result may be one."""
+    if isinstance(form, Sequence):
+        return type(value)(map(with_every_float, form.items, value))
+    return 0.0 if isinstance(form, NumberKind) else value

@@ -1,15 +1,15 @@
 """Split mode: a forward pass that returns a tape, and a reverse pass that takes it."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from enzpy import kinds
-from enzpy.annotations import Active, Annotation, Const, Mode
-from enzpy.api import arguments, memory, results
-from enzpy.api.autodiff import request_for, require_mode
+from enzpy.annotations import Active, Annotation, Const, Mode, Shadowed
+from enzpy.api import arguments, batches, memory, results
+from enzpy.api.autodiff import autodiff, request_for, require_mode
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps, result_leaves, takes_seed
@@ -50,12 +50,8 @@ class Tape:
             else None
         )
 
-    def _reverse(self, shadows: memory.Shadows, seeds: list[Any]) -> Iterator[Any]:
-        generated = self._executable.generated
-        complete = memory.complete(
-            self._code, generated.shadowed, self._inputs, self._overlaps, shadows
-        )
-        reloaded = [self._inputs[number] for number in generated.reloaded]
+    def _reverse(self, complete: list[np.ndarray], seeds: list[Any]) -> Iterator[Any]:
+        reloaded = [self._inputs[number] for number in self._executable.generated.reloaded]
         with self._lock:
             try:
                 return iter(
@@ -78,17 +74,17 @@ class Tape:
         raise TypeError("a tape cannot be copied or pickled")
 
 
-def autodiff_thunk(
-    mode: Mode, f: Any, returns: type, *classes: type
-) -> tuple[Callable[..., Any], Callable[..., Any]]:
+def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
     """The two passes of `f`, given the return's activity and one annotation class per argument.
 
     `forward(*args)` returns `(tape, value, shadow)`. `reverse(*args, seed, tape)` returns
     `(derivatives,)`; it takes the seed only if `returns` is `Active`. If it is `Duplicated`, the
     seed is whatever the caller has put in `shadow`.
+
+    Forward mode has one pass, so its thunk is one function, which returns what `autodiff` does.
     """
     f = f.val if type(f) is Const else f
-    require_mode(mode, split=True)
+    require_mode(mode, split=not getattr(mode, "forward", False))
     code_of(f)
     for position, cls in enumerate(classes):
         if not any(cls is known for known in arguments.CLASSES):
@@ -96,7 +92,11 @@ def autodiff_thunk(
             raise ArgumentError(
                 f"{name} needs an annotation class, such as Duplicated, not {cls!r}"
             )
-    request = request_for(mode, returns, classes)
+    if returns is None:
+        raise ArgumentError("the return's activity must be the class Active, Const or Duplicated")
+    request, width = request_for(mode, returns, classes, mode.width), mode.width
+    if mode.split and not width and any(cls in arguments.BATCHES for cls in (returns, *classes)):
+        raise ArgumentError(f"a batch needs its width: use ReverseSplitWidth({mode!r}, width)")
 
     def check(args: Sequence[Any]) -> None:
         if len(args) != len(classes):
@@ -108,7 +108,17 @@ def autodiff_thunk(
                 raise ArgumentError(
                     f"this thunk takes {arguments.name_of(f, position)} as {cls.__name__}"
                 )
-        arguments.check_annotations(f, args)
+        arguments.check_annotations(f, args, forward=mode.forward)
+        has_shadows = any(isinstance(arg, Shadowed) for arg in args)
+        if mode.split and has_shadows and arguments.width_of(f, args) != width:
+            raise ArgumentError(f"this thunk takes batches of {width} shadows")
+
+    def whole(*args: Any) -> tuple[Any, ...]:
+        check(args)
+        return autodiff(mode, f, returns, *args)
+
+    def shadows_by_lane(code: Specialization, args: Sequence[Any]) -> list[memory.Shadows]:
+        return [arguments.shadows_of(f, code, lane) for lane in arguments.lanes_of(args, width)]
 
     def forward(*args: Any) -> tuple[Tape, Any, Any]:
         check(args)
@@ -121,11 +131,12 @@ def autodiff_thunk(
             raise ArgumentError(
                 "the result holds a scalar, which has no shadow to fill; make the return Active"
             )
-        overlaps = memory.CallersShadows(code, inputs, arguments.shadows_of(f, code, args)).overlaps
+        overlaps = batches.CallersLanes(code, inputs, shadows_by_lane(code, args)).overlaps
         tape = Tape(code, f, values, inputs, overlaps)
         value = tape._take_result()
         if returns not in (Active, Const):
-            tape._result_shadow = results.shaped_like(value, make_zero)
+            zeros = tuple(results.shaped_like(value, make_zero) for _ in range(width or 1))
+            tape._result_shadow = zeros if width else zeros[0]
         return tape, value if mode.with_primal else None, tape._result_shadow
 
     def reverse(*given: Any) -> tuple[tuple[Any, ...]]:
@@ -143,17 +154,18 @@ def autodiff_thunk(
         check(args)
         values = arguments.values_of(args)
         _require_same_structure(f, code, values)
-        seeds = results.flatten_seed(
-            code.interface, request.seeded, given[-2] if returns is Active else tape._result_shadow
-        )
-        given_shadows = arguments.shadows_of(f, code, args)
-        shadows = memory.CallersShadows(code, tape._inputs, dict(given_shadows))
-        _require_apart(f, code, values, given_shadows)
-        scalars = tape._reverse(shadows.shadows, seeds)
+        seed = given[-2] if returns is Active else tape._result_shadow
+        seeds = results.flatten_seeds(code.interface, request.seeded, seed, width)
+        lanes = shadows_by_lane(code, args)
+        shadows = batches.CallersLanes(code, tape._inputs, [dict(lane) for lane in lanes])
+        for lane in lanes:
+            _require_apart(f, code, values, lane)
+        passed = shadows.arguments(tape._executable.generated, tape._overlaps)
+        scalars = tape._reverse(passed, seeds)
         shadows.finish()
-        return (arguments.deliver(args, scalars),)
+        return (arguments.deliver(args, scalars, width),)
 
-    return forward, reverse
+    return whole if mode.forward else (forward, reverse)
 
 
 def _require_same_structure(f: Any, code: Specialization, values: list[Any]) -> None:

@@ -14,7 +14,7 @@ from enzpy.ir import opcodes
 from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import ENDLESS, ZERO, Block, Const, For, Function, If, Loop, Op, Value, While
 from enzpy.ir.traverse import walk
-from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
+from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType, element_of
 from enzpy.optimize.peephole import offset_of
 from enzpy.runtime.workspace import SHADOW_SLOT
 
@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 WORKSPACE = "ws"
 _NEEDS_WORKSPACE = (
-    opcodes.MAKES_BUFFER | opcodes.PUSHES | opcodes.POPS | {"host", "new_id", "release"}
+    opcodes.MAKES_BUFFER
+    | opcodes.PUSHES
+    | opcodes.POPS
+    | {"host", "new_id", "release", "tape_top", "rewind"}
 )
 _SAME_OPERATOR = {"plus": "add", "powi": "pow"}
 
@@ -36,6 +39,8 @@ def uses_workspace(function: Function) -> bool:
 
 
 def dtype(type_: ScalarType) -> Expression:
+    if type_.width:
+        return tree.name(str(type_))
     return tree.name("np.bool_" if type_ == BOOL else f"np.{type_}")
 
 
@@ -110,6 +115,11 @@ class FunctionWriter:
             return self.module.runtime(code, args[0], tree.grouped(args[1:]))
         if code in _NEEDS_WORKSPACE:
             return self.storage(op, args)
+        if code == "lane":
+            return self.module.runtime(code, *args)
+        if code in opcodes.ON_BATCHES:
+            layout = [tree.literal(op.result.buffer_type.layout)] if code == "batched" else []
+            return self.module.runtime(code, dtype(element_of(op.result.type)), *args, *layout)
         if not isinstance(type_ := op.result.type, ScalarType):
             if code == "select":
                 return tree.conditional(*args)
@@ -125,11 +135,13 @@ class FunctionWriter:
             result = tree.operate(code, *args)
         else:
             result = tree.call("abs", *args) if code == "abs" else self.module.runtime(code, *args)
-        widens = (type_.is_integer and type_ != INT) or code == "digamma"  # as numba computes it
+        widens = (type_.is_integer and type_ != INT) or code == "polygamma"  # as numba computes it
         widens |= code == "pow" and type_ != FLOAT  # as NumPy does, with an int64 exponent
         return tree.call(dtype(type_), result) if widens else result
 
     def cast(self, value: Expression, source: ScalarType, to: ScalarType) -> Expression:
+        if to.width:
+            return self.module.runtime("converted", dtype(to), value)
         if to == BOOL:
             return tree.operate("ne", value, tree.literal(0))
         if source.is_float and to.is_integer:
@@ -143,8 +155,8 @@ class FunctionWriter:
         if op.code in ("new_id", "release"):
             self.module.tape_slots.add(SHADOW_SLOT)
             return runtime(op.code, workspace, *args)
-        if op.code == "push":
-            return runtime("push", workspace, self.module.slot(op), *args)
+        if op.code in ("push", "tape_top", "rewind"):
+            return runtime(op.code, workspace, self.module.slot(op), *args)
         if op.code == "pop":
             return runtime("pop", workspace, self.module.slot(op), dtype(op.result.scalar_type))
         type_ = op.result.buffer_type
@@ -264,7 +276,8 @@ class FunctionWriter:
                 matrices.append(
                     self.module.runtime("matrix", args[place], *map(tree.grouped, parts))
                 )
-        name = "add_times" if op.attrs["guarded"] else "add_product"
+        verb = "subtract" if op.attrs["negated"] else "add"
+        name = f"{verb}_{'times' if op.attrs['guarded'] else 'product'}"
         return self.module.runtime(name, *matrices, tree.grouped(args[:3]))
 
     def branch(self, op: If) -> cst.If:

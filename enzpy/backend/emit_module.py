@@ -7,15 +7,15 @@ import libcst as cst
 
 from enzpy import runtime
 from enzpy.backend import tree
-from enzpy.backend.emit_function import WORKSPACE, FunctionWriter, uses_workspace
+from enzpy.backend.emit_function import WORKSPACE, FunctionWriter, dtype, uses_workspace
 from enzpy.backend.outline import outline
 from enzpy.backend.tree import Expression, Statement
 from enzpy.backend.wrapping import wrapped
-from enzpy.interface import Generated
-from enzpy.ir.nodes import Function, Op, Slot
+from enzpy.interface import Generated, Shadow
+from enzpy.ir.nodes import Function, Op, Slot, Value
 from enzpy.ir.opcodes import ExceptionClass, Joined, Operand, Template
 from enzpy.ir.traverse import walk
-from enzpy.ir.types import INT, BufferType, Type
+from enzpy.ir.types import INT, BufferType, ScalarType, Type, element_of
 from enzpy.kinds import Path
 from enzpy.runtime.workspace import SHADOW_SLOT
 
@@ -25,6 +25,7 @@ _WORTH_A_CALL = 30
 _HEADER = '''"""The derivative of `{name}`, written by enzpy.
 
 `d_x` is the derivative of the result by `x`, and `x_tape` keeps `x` for the reverse sweep.
+In forward mode `x_dot` is the tangent of `x`.
 `ws` is the workspace that holds tapes and temporary arrays between calls.
 `times(a, b)` is `a * b`, except that zero times anything is zero. A `+=` may be reordered,
 and the iterations of a `simd` loop may run at once.
@@ -32,11 +33,19 @@ and the iterations of a `simd` loop may run at once.
 '''
 
 
-def emit(function: Function, entries: list[Function], inputs: int) -> Generated:
-    """`entries` is `function` or its two passes. Its first `inputs` parameters are primal."""
-    primal = function.params[:inputs]
+def emit(
+    name: str, entries: list[Function], primal: list[Value], shadows: tuple[Shadow, ...]
+) -> Generated:
+    """`entries` is one function or its two passes, and `primal` the parameters that are inputs."""
+    batches = {
+        type_
+        for entry in entries
+        for op in walk(entry.body.ops)
+        for result in op.results
+        if (type_ := element_of(result.type)).width
+    }
     size = sum(1 for entry in entries for _ in walk(entry.body.ops))
-    writer = ModuleWriter()
+    writer = ModuleWriter(batches)
     inner = outline(entries)
     for each in (*entries, *inner):
         writer.function_names[each] = writer.names.fresh(each.name)
@@ -51,12 +60,12 @@ def emit(function: Function, entries: list[Function], inputs: int) -> Generated:
     }
     definitions = [writer.kernel(each, False, each in separate) for each in inner]
     definitions += [writer.kernel(entry, True, False) for entry in entries]
-    header = _HEADER.format(name=tree.Names().fresh(function.name.removesuffix("_gradient")))
-    body = wrapped(cst.Module([*writer.helpers, *definitions]).code)
+    header = _HEADER.format(name=tree.Names().fresh(name))
+    body = wrapped(cst.Module([*writer.constants, *writer.helpers, *definitions]).code)
     return Generated(
         text=header + writer.imports() + body,
         entries=tuple(writer.function_names[entry] for entry in entries),
-        shadowed=tuple(number for number, param in enumerate(primal) if param in function.shadows),
+        shadows=shadows,
         reloaded=tuple(
             number for number, param in enumerate(primal) if param in entries[-1].params
         ),
@@ -83,8 +92,8 @@ def numba_type(type_: Type) -> Expression:
 
 
 class ModuleWriter:
-    def __init__(self) -> None:
-        self.names = tree.Names(RESERVED)
+    def __init__(self, batches: set[ScalarType]) -> None:
+        self.names = tree.Names({*RESERVED, *map(str, batches)})
         self.function_names: dict[Function, str] = {}
         self.helpers: list[Statement] = []
         self.slots: dict[Slot | None, int] = {None: SHADOW_SLOT}
@@ -93,6 +102,13 @@ class ModuleWriter:
         self._imported = {"kernel"}
         self._needs_sys = False
         self._host_names: dict[Op, str] = {}
+        self.constants = [
+            tree.assign(
+                dtype(type_),
+                self.runtime("batch_of", dtype(type_._replace(width=0)), tree.literal(type_.width)),
+            ).with_changes(leading_lines=[cst.EmptyLine()])
+            for type_ in sorted(batches)
+        ]
 
     def imports(self) -> str:
         names = textwrap.fill(

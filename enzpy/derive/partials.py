@@ -8,8 +8,9 @@ import math
 from collections.abc import Callable
 from functools import reduce
 
+from enzpy.errors import describe_refusal
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import Const, Op, Value, const
+from enzpy.ir.nodes import ZERO, Const, Op, Value, const
 
 Rule = Callable[..., Value | float]
 
@@ -28,7 +29,7 @@ def _erf(b: Builder, r: Value, x: Value) -> Value:
 
 def _sign(b: Builder, x: Value) -> Value:
     # NaN stays NaN, and zero has slope 0.
-    return b("select", b("gt", x, 0), 1, b("select", b("lt", x, 0), -1, x))
+    return b("select", b("gt", x, 0), 1, b("select", b("lt", x, 0), -1, b("stop", x)))
 
 
 def _share_of(b: Builder, x: Value, length: Value) -> Value:
@@ -40,7 +41,8 @@ def _tanh(b: Builder, r: Value, x: Value) -> Value:
     """`1 - r**2` would lose every digit beyond |x| = 19, or beyond 9 in float32."""
     decay = b("exp", b("mul", b("abs", x), -2))
     total = b("add", 1, decay)
-    return b("div", b("mul", decay, 4), b("mul", total, total))
+    slope = b("div", b("mul", decay, 4), b("mul", total, total))
+    return b("graft", slope, b("neg", b("mul", r, r)))  # `abs` would spoil higher orders at 0
 
 
 def _atan2(b: Builder, other: Value, y: Value, x: Value) -> Value:
@@ -128,8 +130,9 @@ PARTIALS: dict[str, tuple[Rule | None, ...]] = {
     "atanh": (lambda b, r, x: b("div", 1, b("mul", b("sub", 1, x), b("add", 1, x))),),
     "erf": (_erf,),
     "erfc": (lambda b, r, x: b("neg", _erf(b, r, x)),),
-    "gamma": (lambda b, r, x: b("mul", r, b("digamma", x)),),
-    "lgamma": (lambda b, r, x: b("digamma", x),),
+    "gamma": (lambda b, r, x: b("mul", r, b("polygamma", x, ZERO)),),
+    "lgamma": (lambda b, r, x: b("polygamma", x, ZERO),),
+    "polygamma": (lambda b, r, x, n: b("polygamma", x, b("add", n, 1)), None),
 }
 PIECEWISE_CONSTANT = frozenset("floor ceil trunc rint floordiv stop highest lowest".split())
 _EXTREMA = frozenset(["min", "max", "minimum", "maximum"])
@@ -183,6 +186,15 @@ def scaled(b: Builder, derivative: Value, factor: Value) -> Value:
     if gate and any(isinstance(arm, Const) and arm.value == 0 for arm in gate.args[1:]):
         return b("select", gate.args[0], *(scaled(b, derivative, arm) for arm in gate.args[1:]))
     return b("times", derivative, factor)
+
+
+def watch(b: Builder, derivative: Value) -> None:
+    """Raise, with the line, unless `derivative` is finite."""
+    if (place := b.position) is not None and not isinstance(derivative, Const):
+        problem = "a NaN or an infinity enters the derivative here"
+        advice = "Keep the operands away from the singularity, or apply `stop_gradient`."
+        is_finite = b("eq", b("sub", derivative, derivative), 0)
+        b.check(is_finite, "FloatingPointError", describe_refusal(place, problem, advice))
 
 
 def _finite_constant(product: Op) -> Value | None:

@@ -23,8 +23,8 @@ def place_allocations(function: Function) -> None:
         handed_over = [arg for op in block.ops if op.code == "host" for arg in op.args]
         for reference in (value for value in (*block.yields, *handed_over) if value.is_buffer):
             for root in aliases.roots(reference):
-                if root.op is not None and nesting.home(root) is block:
-                    root.op.attrs["slot"] = None
+                if (made := root.made_by("alloc")) and nesting.home(root) is block:
+                    made.attrs["slot"] = None
 
 
 class References:

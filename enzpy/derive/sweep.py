@@ -8,25 +8,26 @@ then, each reverse branch or loop names the one that it mirrors.
 from enzpy.analysis.aliases import Aliases
 from enzpy.analysis.first_writes import first_writes
 from enzpy.derive.activity import Activity
-from enzpy.derive.partials import differentiable_operands, partial, scaled
+from enzpy.derive.markers import drop_markers
+from enzpy.derive.partials import differentiable_operands, partial, scaled, watch
 from enzpy.derive.references import References
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import Block, Const, Function, If, Loop, Op, Value, While, const
-from enzpy.ir.traverse import Nesting, captured, substitute_in, walk
+from enzpy.ir.traverse import Nesting, captured
 from enzpy.ir.types import Type
 
 Adjoints = dict[Value, Value]
 
 
 def add_reverse_sweep(
-    function: Function, inputs: list[Value], outputs: list[int], with_primal: bool
+    function: Function, inputs: list[Value], outputs: list[int], with_primal: bool, watched: bool
 ) -> set[Op]:
     """Differentiate the yields at `outputs`, and the final contents of `inputs`, by `inputs`.
 
     The function gains shadows and seeds as parameters, and yields the scalar inputs' derivatives.
-    Returns the operations that compute partial derivatives.
+    Returns the operations that compute partial derivatives. If `watched`, NaNs raise.
     """
     body, aliases = function.body, Aliases(function)
     aliases.freeze()
@@ -40,7 +41,7 @@ def add_reverse_sweep(
         p: Value(p.type, f"d_{p.name}") for p in body.params if p.is_buffer and p in activity
     }
     references.shadows.update(function.shadows)
-    sweep = _Sweep(activity, references, initialising)
+    sweep = _Sweep(activity, references, initialising, watched)
     adjoints: Adjoints = {}
     function.seeds = [Value(_seed_type(result), "seed") for result in results]
     for result, seed in zip(results, function.seeds, strict=True):
@@ -66,12 +67,8 @@ def add_reverse_sweep(
     body.yields = (body.yields if with_primal else []) + derivatives
     body.params += [*function.shadows.values(), *function.seeds]
     function.kept |= {function.shadows[value] for value in inputs if value.is_buffer}
-    mirrored = (
-        tuple(function.shadows[p] for p in group if p in function.shadows)
-        for group in function.overlaps
-    )
-    function.overlaps += tuple(group for group in mirrored if group)
-    _drop_markers(body)
+    function.mirror_overlaps()
+    drop_markers(function)
     return sweep.partials
 
 
@@ -83,23 +80,19 @@ def _zero(value: Value) -> Value:
     return const(0, value.scalar_type)
 
 
-def _drop_markers(body: Block) -> None:
-    same: dict[Value, Value] = {}
-    for op in walk(body.ops):
-        if op.code in ("stop", "graft"):
-            same[op.result] = same.get(op.args[0], op.args[0])
-    substitute_in(body, same)
-
-
 class _Sweep:
-    def __init__(self, activity: Activity, references: References, initialising: set[Op]) -> None:
+    def __init__(
+        self, activity: Activity, references: References, initialising: set[Op], watched: bool
+    ) -> None:
         self.activity, self.references, self.initialising = activity, references, initialising
-        self.b = Builder()
+        self.b, self.watched = Builder(), watched
         self.partials: set[Op] = set()
 
     def add(self, adjoints: Adjoints, value: Value, contribution: Value) -> None:
         if value in self.activity:
             adjoints[value] = self.b("plus", adjoints.get(value) or _zero(value), contribution)
+            if self.watched:
+                watch(self.b, adjoints[value])
 
     def reverse(self, block: Block, adjoints: Adjoints) -> None:
         """Append the reverse of `block` to the current block."""
@@ -130,7 +123,10 @@ class _Sweep:
         """Returns the operations that compute the partial derivatives."""
         adjoint, b = self.take(adjoints, op.result), self.b
         if op.code == "load":
-            b.effect("accumulate", self.references.shadow(op.args[0]), *op.args[1:], adjoint)
+            shadow = self.references.shadow(op.args[0])
+            b.effect("accumulate", shadow, *op.args[1:], adjoint)
+            if self.watched:
+                watch(b, b.load(shadow, op.args[1:]))
             return []
         beside = Builder(position=op.position)
         for place in differentiable_operands(op):

@@ -15,6 +15,7 @@ from enzpy.frontend.environment import Environment
 from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable
 from enzpy.interface import Constant, Interface, NumberKind, Request, Result
 from enzpy.ir.nodes import Block, Function, Value
+from enzpy.ir.traverse import walk
 from enzpy.kinds import ArrayKind, ScalarKind
 from enzpy.library import storing, views
 from enzpy.library.values import (
@@ -119,7 +120,9 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
     written = frozenset(number for number, param in enumerate(body.params) if param in targets)
     assumptions, inputs = tuple(c.environment.assumptions.items()), tuple(c.environment.inputs)
     outputs = _outputs(interface.seeded_part(result, request.seeded))
-    return Trace(lowered, Interface(assumptions, inputs, written, result, returns), outputs)
+    effects = any(op.code == "host" and not op.attrs["call"].raises for op in walk(body.ops))
+    described = Interface(assumptions, inputs, written, result, returns, effects)
+    return Trace(lowered, described, outputs)
 
 
 def _require_supported(symbol: Symbol, value: Any, name: str) -> None:

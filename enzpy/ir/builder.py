@@ -13,6 +13,12 @@ from enzpy.ir.types import BOOL, INT, BufferType, ScalarType, Type
 Operand = Value | int | float
 
 
+def memory_order(buffer: Value) -> range:
+    """The axes, outermost first."""
+    type_ = buffer.buffer_type
+    return range(type_.rank)[:: -1 if type_.layout == "F" else 1]
+
+
 class Builder:
     def __init__(self, block: Block | None = None, position: Position | None = None) -> None:
         self.block = block or Block()
@@ -77,6 +83,17 @@ class Builder:
 
     def store(self, buffer: Value, index: Sequence[Value], value: Value) -> None:
         self.effect("store", buffer, *index, value)
+
+    def copy(self, source: Value, target: Value, shape: Sequence[Value]) -> None:
+        with self.nest(shape, memory_order(target)) as index:
+            self.store(target, index, self.load(source, index))
+
+    def copied(self, source: Value, name: str = "") -> Value:
+        """A new buffer in C order."""
+        shape = self.shape(source)
+        copy = self.alloc(source.buffer_type._replace(layout="C"), shape, False, name)
+        self.copy(source, copy, shape)
+        return copy
 
     def check(self, ok: Value, error: str, message: str | None) -> None:
         if ok is not TRUE:

@@ -222,7 +222,13 @@ class Function:
     shadows: dict[Value, Value] = field(default_factory=dict)
     """After differentiation: for each buffer parameter that needs one, the shadow parameter."""
     seeds: list[Value] = field(default_factory=list)
+    """The parameters that hold the results' cotangents, or the scalar inputs' tangents."""
 
     @property
     def params(self) -> list[Value]:
         return self.body.params
+
+    def mirror_overlaps(self) -> None:
+        """Shadows share memory as their primals do."""
+        groups = (tuple(self.shadows[p] for p in g if p in self.shadows) for g in self.overlaps)
+        self.overlaps += tuple(group for group in groups if group)

@@ -10,6 +10,7 @@ the type of their result, unless noted. Indices are already checked and not nega
     highest, lowest         as `maximum` and `minimum`, but in any order and with no derivative
     stop(x)                 x, with no derivative
     graft(x, y)             x, with the derivative of y
+    polygamma(x, n)         the derivative of `lgamma` of order n + 1, for an int64 n
     within(i, n)            0 <= i < n
     wrap(i, n)              i + n if i is negative
     broadcast(*n)           the length that these broadcast to: any that is not 1
@@ -40,6 +41,15 @@ the type of their result, unless noted. Indices are already checked and not nega
     distinct(a, b)          a promise that two references name different buffers
     turn()                  where the forward sweep ends and the reverse sweep starts
     call(*values)           runs the function `callee`
+    tape_top(), rewind(top) where the tape in `slot` ends, and a return to there
+
+Only the last passes make batches, which hold one derivative in each lane. A batch may be multiplied
+or divided by a single number. `ne` of batches asks about any lane, and `eq` about all.
+
+    pack(*x), splat(x)      a batch of these numbers and then zeros, or of copies of one
+    unit(k)                 a batch that is 1 in lane k, if there is one, and 0 in the others
+    lane(x, k)              one lane
+    batched(b)              the same memory, with its last axis as the lanes
 
 A `for` loop marked `array` runs over an axis of a whole-array operation, and one marked `product`
 over a side of a matrix product. The marks only say which transformations are likely to pay.
@@ -59,7 +69,7 @@ COMMUTATIVE = frozenset("add mul plus times and or xor eq ne broadcast".split())
 IN_ANY_ORDER = ("plus", "highest", "lowest")
 TRANSCENDENTAL = frozenset(
     """exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh
-    asinh acosh atanh cbrt hypot pow erf erfc gamma lgamma digamma fmod remainder nextafter
+    asinh acosh atanh cbrt hypot pow erf erfc gamma lgamma polygamma fmod remainder nextafter
     ldexp""".split()
 )
 VECTORISED = frozenset(["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "pow"])
@@ -69,7 +79,8 @@ _CHEAP = frozenset(
     rshift select cast stop wrap floor ceil trunc rint copysign fma graft dim stride relayout
     reshaped highest lowest broadcast spread""".split()
 )
-PURE = PREDICATES | TRANSCENDENTAL | _DIVIDING | _CHEAP
+ON_BATCHES = frozenset(["pack", "splat", "unit", "lane", "batched"])
+PURE = PREDICATES | TRANSCENDENTAL | _DIVIDING | _CHEAP | ON_BATCHES
 
 READS = frozenset(["load", "accumulate"])
 WRITES = frozenset(["store", "accumulate"])
@@ -94,6 +105,8 @@ ALL = (
         "release",
         "distinct",
         "turn",
+        "tape_top",
+        "rewind",
         "call",
         "if",
         "for",

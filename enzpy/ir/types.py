@@ -11,6 +11,7 @@ class ScalarType(NamedTuple):
     name: str
     kind: str  # as NumPy's: b, i, u or f
     size: int
+    width: int = 0  # the lanes of a batch of derivatives; 0 for a single number
 
     @property
     def numpy(self) -> np.dtype[Any]:
@@ -25,7 +26,7 @@ class ScalarType(NamedTuple):
         return self.kind in "iu"
 
     def __str__(self) -> str:
-        return self.name
+        return f"{self.name}x{self.width}" if self.width else self.name
 
 
 class BufferType(NamedTuple):
@@ -48,3 +49,11 @@ BOOL, INT, FLOAT32, FLOAT = (SCALAR_TYPES[n] for n in ("bool", "int64", "float32
 
 def element_of(type_: Type) -> ScalarType:
     return type_.element if isinstance(type_, BufferType) else type_
+
+
+def with_element(type_: Type, element: ScalarType) -> Type:
+    return type_._replace(element=element) if isinstance(type_, BufferType) else element
+
+
+def holds_floats(type_: Type) -> bool:
+    return element_of(type_).is_float

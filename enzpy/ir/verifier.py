@@ -71,9 +71,13 @@ def _well_typed(op: Op) -> bool:
     if op.code in opcodes.ACCESSES:
         buffer = op.args[0].buffer_type
         return [*args[1:], *results] == [*[INT] * buffer.rank, buffer.element]
+    if op.code in opcodes.ON_BATCHES:
+        return True
+    if op.code in ("mul", "times", "div") and op.result.scalar_type.width:
+        return {*args} <= {*results, op.result.scalar_type._replace(width=0)}
     if op.code == "select":
         return args == [BOOL, *results, *results]
-    if op.code in ("powi", "ldexp"):
+    if op.code in ("powi", "ldexp", "polygamma"):
         return args == [*results, INT]
     if op.code == "check":
         return args == [BOOL]

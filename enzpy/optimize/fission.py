@@ -4,6 +4,8 @@ The user's sums must keep their order, and scattered updates may collide. So the
 by block: first the arithmetic, into small buffers, and then the serial part, from those.
 """
 
+from collections.abc import Set
+
 from enzpy.analysis.dependence import Dependence, commute
 from enzpy.analysis.reductions import unordered_in
 from enzpy.analysis.strides import is_contiguous
@@ -26,10 +28,13 @@ _LEAST_GAIN = 8  # in the units of `opcodes.cost`
 _LARGEST_BODY = 400
 
 
-def split_serial_parts(function: Function) -> None:
+def split_serial_parts(function: Function, batched: Set[Value] = frozenset()) -> None:
+    """The values that will be `batched` are vectors already, so they count as serial."""
     dependence = Dependence(function)
     loops = [op for op in walk(function.body.ops) if isinstance(op, For) and not op.descending]
-    tails: dict[Op, list[Op] | None] = {loop: _serial_part(loop, dependence) for loop in loops}
+    tails: dict[Op, list[Op] | None] = {
+        loop: _serial_part(loop, dependence, batched) for loop in loops
+    }
     buffers = Builder()
     for block in blocks_in(function.body):
         ops, block.ops = block.ops, []
@@ -41,7 +46,7 @@ def split_serial_parts(function: Function) -> None:
     function.body.ops[:0] = buffers.block.ops
 
 
-def _serial_part(loop: For, dependence: Dependence) -> list[Op] | None:
+def _serial_part(loop: For, dependence: Dependence, batched: Set[Value]) -> list[Op] | None:
     """The operations that keep `loop` from vectorising, if splitting them off is worthwhile."""
     inside = list(walk(loop.body.ops))
     is_short = loop.attrs.keys() & {"edges", "lanes", "rare"} or (
@@ -73,6 +78,7 @@ def _serial_part(loop: For, dependence: Dependence) -> list[Op] | None:
                 or scatters
                 or clashes
                 or not serial.isdisjoint(op.args)
+                or not batched.isdisjoint([*op.args, *op.results])
             ):
                 tail.add(op)
                 serial.update(op.results)

@@ -4,6 +4,9 @@ Differentiation has made a sum of products into more of them, so the adjoints ac
 into their shadows. A nest that does not fit stays as loops.
 """
 
+from itertools import product
+from typing import NamedTuple
+
 from enzpy.analysis.aliases import Aliases
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
@@ -13,6 +16,32 @@ from enzpy.ir.traverse import blocks_in, defined_in
 
 class _Unfit(Exception):
     pass
+
+
+class _Term(NamedTuple):
+    factors: tuple[Value, ...]
+    negated: bool = False
+    guarded: bool = False  # zero times anything is zero
+
+
+def _terms(value: Value) -> list[_Term]:
+    """`value` as a sum of products. Second derivatives and complex numbers have several."""
+    op = value.made_by("plus", "add", "sub", "neg", "mul", "times")
+    if op is None:
+        return [_Term((value,))]
+    parts = [_terms(arg) for arg in op.args]
+    if op.code in ("mul", "times"):
+        return [
+            _Term(
+                a.factors + b.factors,
+                a.negated != b.negated,
+                a.guarded or b.guarded or op.code == "times",
+            )
+            for a, b in product(*parts)
+        ]
+    if op.code in ("sub", "neg"):
+        parts[-1] = [term._replace(negated=not term.negated) for term in parts[-1]]
+    return [term for part in parts for term in part]
 
 
 def call_blas(function: Function) -> None:
@@ -48,18 +77,18 @@ class _Nest:
     def write(self, aliases: Aliases) -> None:
         loads = [op for op in self.accesses if op.code == "load"]
         for update in (op for op in self.accesses if op.code != "load"):
-            product = (
-                update.args[-1].made_by("mul", "times") if update.code == "accumulate" else None
-            )
-            factors = [arg.op for arg in product.args if arg.op in loads] if product else []
-            if len(factors) != 2 or update.attrs.get("ordered"):
+            if update.code != "accumulate" or update.attrs.get("ordered"):
                 raise _Unfit
             if not all(aliases.distinct(update.args[0], load.args[0]) for load in loads):
                 raise _Unfit
-            assert product and factors[0] and factors[1]
-            self.write_one(update, factors[0], factors[1], guarded=product.code == "times")
+            for term in _terms(update.args[-1]):
+                factors = [factor.op for factor in term.factors if factor.op in loads]
+                if len(factors) != 2 or len(term.factors) != 2:
+                    raise _Unfit
+                assert factors[0] and factors[1]
+                self.write_one(update, factors[0], factors[1], term)
 
-    def write_one(self, target: Op, left: Op, right: Op, guarded: bool) -> None:
+    def write_one(self, target: Op, left: Op, right: Op, term: _Term) -> None:
         moving = [set(self.loops_moving(access)) for access in (target, left, right)]
         sides = [moving[a] & moving[b] for a, b in ((0, 1), (0, 2), (1, 2))]
         if any(len(side) != 1 for side in sides) or len(set.union(*sides)) != 3:
@@ -76,7 +105,7 @@ class _Nest:
             index = opcodes.indices(access)
             args += [access.args[0], *map(self.origin, index)]
             args += [self.step(i, loop) for loop in (down, across) for i in index]
-        self.b.effect("add_product", *args, guarded=guarded)
+        self.b.effect("add_product", *args, guarded=term.guarded, negated=term.negated)
 
     def loops_moving(self, access: Op) -> list[For]:
         index = opcodes.indices(access)

@@ -4,7 +4,8 @@
 from numpy.exceptions import AxisError
 
 from enzpy.errors import ArgumentError, UnsupportedError
-from enzpy.runtime.blas import add_product, add_times, matrix
+from enzpy.runtime.batches import batch_of, batched, converted, lane, pack, splat, unit
+from enzpy.runtime.blas import add_product, add_times, matrix, subtract_product, subtract_times
 from enzpy.runtime.host import in_python
 from enzpy.runtime.indices import broadcast, broadcasts, spread, within, wrap
 from enzpy.runtime.kernel import kernel
@@ -21,9 +22,12 @@ from enzpy.runtime.memory import (
     relayout,
     release,
     reshaped,
+    rewind,
     shadow_of,
+    tape_top,
     zeros,
 )
+from enzpy.runtime.polygamma import polygamma
 from enzpy.runtime.scalar import (
     acos,
     acosh,
@@ -37,7 +41,6 @@ from enzpy.runtime.scalar import (
     ceil,
     copysign,
     cosh,
-    digamma,
     erf,
     erfc,
     exp2,

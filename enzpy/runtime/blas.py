@@ -67,12 +67,12 @@ class _Matrix(NamedTuple):
 
 
 class _Writer:
-    """Writes `product(c, a, b, guarded)`, once for each module and precision."""
+    """Writes `product(c, a, b, sign, guarded)`, once for each module and precision."""
 
     def __init__(self, function: Any, real: Any) -> None:
         self.b, self.real = ir.IRBuilder(function.append_basic_block()), real
         self.size = I64(4 if real == ir.FloatType() else 8)
-        *flat, guarded = function.args
+        *flat, self.sign, guarded = function.args
         c, x, y = (_Matrix(*flat[first : first + 5]) for first in (0, 5, 10))
         b = self.b
         work = b.fmul(
@@ -159,7 +159,17 @@ class _Writer:
                 operands = [found[0], b.load(leads[0]), found[1], b.load(leads[1])]
                 one = self.real(1)
                 self.gemm(
-                    [*letters, c.rows, c.columns, x.columns, one, *operands, one, c.data, c_lead]
+                    [
+                        *letters,
+                        c.rows,
+                        c.columns,
+                        x.columns,
+                        self.sign,
+                        *operands,
+                        one,
+                        c.data,
+                        c_lead,
+                    ]
                 )
             for data, trio in zip(
                 found, ((c, x, y), (c.transposed, y.transposed, x.transposed)), strict=True
@@ -209,7 +219,7 @@ class _Writer:
             with b.if_then(self.is_special(p), likely=False), self.count(y.columns) as j:
                 q, cell = b.load(self.at(y, k, j), align=1), self.at(c, i, j)
                 term = b.select(b.fcmp_ordered("==", q, self.real(0)), q, b.fmul(p, q))
-                b.store(b.fadd(b.load(cell, align=1), term), cell, align=1)
+                b.store(b.fadd(b.load(cell, align=1), b.fmul(term, self.sign)), cell, align=1)
 
     def by_loops(self, c: _Matrix, x: _Matrix, y: _Matrix, guarded: Any) -> None:
         b, zero = self.b, self.real(0)
@@ -219,11 +229,11 @@ class _Writer:
                 p, q = b.load(self.at(x, i, k), align=1), b.load(self.at(y, k, j), align=1)
                 has_zero = b.or_(*(b.fcmp_ordered("==", factor, zero) for factor in (p, q)))
                 term = b.select(b.and_(guarded, has_zero), zero, b.fmul(p, q))
-                b.store(b.fadd(b.load(total), term), total)
+                b.store(b.fadd(b.load(total), b.fmul(term, self.sign)), total)
             b.store(b.load(total), self.at(c, i, j), align=1)
 
 
-def _product(name: str, guarded: bool, doc: str) -> Primitive:
+def _product(name: str, sign: int, guarded: bool, doc: str) -> Primitive:
     def lower(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
         link()
         m, n, k = cgutils.unpack_tuple(builder, args[3], 3)
@@ -231,6 +241,7 @@ def _product(name: str, guarded: bool, doc: str) -> Primitive:
         for given, shape in zip(args, ((m, n), (m, k), (k, n)), strict=False):
             flat += [*cgutils.unpack_tuple(builder, given, 3), *shape]
         dtype = signature.args[0][0].dtype
+        flat.append(context.get_value_type(dtype)(sign))
         prototype = ir.FunctionType(ir.VoidType(), [*(value.type for value in flat), I1])
         function = cgutils.get_or_insert_function(
             builder.module, prototype, f"enzpy_product_{dtype}"
@@ -244,7 +255,7 @@ def _product(name: str, guarded: bool, doc: str) -> Primitive:
 
     def body(c: Any, a: Any, b: Any, sides: Index) -> None:
         m, n, k = sides
-        x, y = a[0][_cells(a, m, k)], b[0][_cells(b, k, n)]
+        x, y = a[0][_cells(a, m, k)] * a[0].dtype.type(sign), b[0][_cells(b, k, n)]
         if guarded and not (np.isfinite(x).all() and np.isfinite(y).all()):
             x = x[:, :, None]
             np.add.at(c[0], _cells(c, m, n), np.where((x == 0) | (y == 0), 0, x * y).sum(1))
@@ -262,5 +273,7 @@ def _cells(given: Any, rows: int, columns: int) -> tuple[np.ndarray, ...]:
     )
 
 
-add_product = _product("add_product", False, "`c += a @ b`, where `sides` are m, n and k.")
-add_times = _product("add_times", True, "`c += a @ b`, but zero times anything is zero.")
+add_product = _product("add_product", 1, False, "`c += a @ b`, where `sides` are m, n and k.")
+add_times = _product("add_times", 1, True, "`c += a @ b`, but zero times anything is zero.")
+subtract_product = _product("subtract_product", -1, False, "`c -= a @ b`.")
+subtract_times = _product("subtract_times", -1, True, "`c -= a @ b`, guarded as `add_times` is.")

@@ -16,6 +16,7 @@ from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.registry import cpu_target
 from numba.extending import typeof_impl
 
+from enzpy.runtime.batches import COMPARISONS, BatchType
 from enzpy.runtime.kernel import Kernel
 from enzpy.runtime.lowering import KernelLowering
 from enzpy.runtime.primitive import Primitive, primitive_of
@@ -83,7 +84,11 @@ class _RememberingTypes:
             return self._context.resolve_function_type(function, args, keywords)
         key = (function, *map(types.unliteral, args))
         if key not in self._known:
-            if function is operator.pow:  # numba would widen float32 ** int64
+            batch = next((kind for kind in key[1:] if isinstance(kind, BatchType)), None)
+            if batch and function is not operator.setitem:
+                result = types.boolean if function in COMPARISONS else batch
+                self._known[key] = result(*key[1:])
+            elif function is operator.pow:  # numba would widen float32 ** int64
                 self._known[key] = key[1](*key[1:])
             else:
                 self._known[key] = self._context.resolve_function_type(function, key[1:], keywords)

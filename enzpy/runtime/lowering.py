@@ -5,7 +5,7 @@ from typing import Any
 
 from numba.core import cgutils, ir, lowering, types
 
-from enzpy.runtime import memory, vecmath
+from enzpy.runtime import batches, memory, vecmath
 from enzpy.runtime.loops import LoopHints
 from enzpy.runtime.memory import BYTES, I64
 from enzpy.runtime.primitive import call_c, primitive_of
@@ -20,7 +20,7 @@ _FLOAT_INSTRUCTIONS = {
     operator.iadd: ("fadd", _REORDER),
     operator.isub: ("fsub", _REORDER),
 }
-_VIEWS = (memory.relayout, memory.reshaped)
+_VIEWS = (memory.relayout, memory.reshaped, batches.batched)
 _IN_WORKSPACE = (memory.empty, memory.zeros, memory.push_frame, memory.pop_frame, memory.shadow_of)
 _VECMATH = [getattr(vecmath, name) for name in vecmath.__all__]
 _MOST_INLINED_MATH = 6
@@ -131,7 +131,7 @@ class KernelLowering(lowering.Lower):
             if number:
                 offset = builder.mul(offset, step(_SHAPE, axis), flags=["nsw"])
             offset = builder.add(offset, indices[axis], flags=["nsw"]) if number else indices[axis]
-        return builder.gep(data, [offset], inbounds=True), None
+        return builder.gep(data, [offset], inbounds=True), batches.alignment(kind.dtype)
 
     def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> None:
         model = self.context.data_model_manager[self.typeof(target.name).dtype]
@@ -148,6 +148,8 @@ class KernelLowering(lowering.Lower):
             if result == types.boolean:
                 return self.builder.icmp_unsigned("!=", loaded, loaded.type(0))
             return loaded
+        if expr.op == "unary" and isinstance(result, batches.BatchType):
+            return batches.lower_operator(self.builder, expr.fn, [self.loadvar(expr.value.name)])
         if expr.op in ("binop", "inplace_binop"):
             lowered = self._arithmetic(result, expr)
             if lowered is not None:
@@ -174,7 +176,12 @@ class KernelLowering(lowering.Lower):
 
     def _arithmetic(self, result: Any, expr: Any) -> Any:
         left, right = self.loadvar(expr.lhs.name), self.loadvar(expr.rhs.name)
-        if isinstance(result, types.Float):
+        if isinstance(result, batches.BatchType):
+            vector = self.context.get_value_type(result)
+            left, right = (batches.spread_to(self.builder, x, vector) for x in (left, right))
+        elif isinstance(self.typeof(expr.lhs.name), batches.BatchType):
+            return batches.lower_operator(self.builder, expr.fn, [left, right])
+        if isinstance(result, types.Float | batches.BatchType):
             if expr.fn is operator.pow:
                 return lower_power(self.builder, left, self.typeof(expr.rhs.name).literal_value)
             if expr.fn in _FLOAT_INSTRUCTIONS:

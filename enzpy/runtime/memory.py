@@ -8,6 +8,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
+from enzpy.runtime.batches import alignment, as_asked
 from enzpy.runtime.primitive import call_c, primitive, raise_unless, returns
 from enzpy.runtime.workspace import (
     CAPACITY,
@@ -159,10 +160,10 @@ def _clamped(shape: Shape) -> Shape:
 
 def _uninitialised(shape: Shape, dtype: Any) -> np.ndarray:
     try:
-        array = np.empty(_clamped(shape), dtype)
+        array = as_asked(np.empty(_clamped(shape), dtype), dtype)
     except ValueError:
         raise MemoryError(OUT_OF_MEMORY) from None
-    if array.dtype.kind == "f" and array.size < 2**20:
+    if array.dtype.kind in "fV" and array.size < 2**20:
         array[...] = np.nan  # so that a read before any write shows
     return array
 
@@ -204,13 +205,15 @@ def _scalar_cell(context: Any, builder: Any, args: Sequence[Any], kind: Any, act
 
 def _lower_push(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     kind = types.unliteral(signature.args[2])
-    context.pack_value(builder, kind, args[2], _scalar_cell(context, builder, args, kind, "push"))
+    cell = _scalar_cell(context, builder, args, kind, "push")
+    context.pack_value(builder, kind, args[2], cell, alignment(kind))
     return context.get_dummy_value()
 
 
 def _lower_pop(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     kind = signature.return_type
-    return context.unpack_value(builder, kind, _scalar_cell(context, builder, args, kind, "pop"))
+    cell = _scalar_cell(context, builder, args, kind, "pop")
+    return context.unpack_value(builder, kind, cell, alignment(kind))
 
 
 @primitive(returns(types.none), _lower_push)
@@ -221,6 +224,22 @@ def push(ws: Workspace, slot: int, value: Any) -> None:
 @primitive(lambda ws, slot, dtype: dtype.instance_type, _lower_pop)
 def pop(ws: Workspace, slot: int, dtype: Any) -> Any:
     return ws.pop(slot)
+
+
+@primitive(returns(types.int64), lambda context, b, _, args: _Slot(context, b, *args).get(USED))
+def tape_top(ws: Workspace, slot: int) -> int:
+    return ws.tops.get(slot, 0)
+
+
+def _lower_rewind(context: Any, builder: Any, _: Any, args: Sequence[Any]) -> Any:
+    builder.store(args[2], _cell(builder, _Slot(context, builder, *args[:2]).row, USED))
+    return context.get_dummy_value()
+
+
+@primitive(returns(types.none), _lower_rewind)
+def rewind(ws: Workspace, slot: int, top: int) -> None:
+    """Put back on a tape all that has been popped since it had this top."""
+    ws.tops[slot] = top
 
 
 def _lower_on_heap(zeroed: bool) -> Any:
@@ -246,7 +265,7 @@ def heap_empty(shape: Shape, dtype: Any) -> np.ndarray:
 
 @primitive(_array_type, _lower_on_heap(zeroed=True))
 def heap_zeros(shape: Shape, dtype: Any) -> np.ndarray:
-    return np.zeros(shape, dtype)
+    return as_asked(np.zeros(shape, dtype), dtype)
 
 
 def _lower_relayout(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
@@ -323,7 +342,7 @@ def shadow_of(ws: Workspace, number: int, shape: Shape, dtype: Any) -> Any:
     if number >= 0:
         return np.empty((0,) * len(shape), dtype)
     if number not in ws.shadows:
-        ws.shadows[number] = np.zeros(shape, dtype)
+        ws.shadows[number] = heap_zeros(shape, dtype)
     return ws.shadows[number].reshape(shape)
 
 

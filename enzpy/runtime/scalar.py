@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import types
-from numba.extending import register_jitable
 
+from enzpy.runtime.batches import Batch, BatchType, spread_to
 from enzpy.runtime.primitive import Primitive, call_c, first_type, primitive, raise_unless, returns
 
 I32 = ir.IntType(32)
@@ -93,23 +93,6 @@ def ldexp(x: Any, exponent: int) -> Any:
     return np.ldexp(x, np.int32(np.clip(exponent, -10_000, 10_000)))
 
 
-@register_jitable(error_model="numpy")
-def digamma(argument: Any) -> Any:
-    """The slope of `lgamma`, in float64."""
-    result, x = 0.0, np.float64(argument)
-    if x <= 0.0:
-        if x == np.floor(x):
-            return np.nan
-        result, x = -np.pi / np.tan(np.pi * (x - np.rint(x))), 1.0 - x
-    while x < 12.0:
-        result -= 1.0 / x
-        x += 1.0
-    r = 1.0 / (x * x)  # the asymptotic series, whose coefficients are B(2n) / 2n
-    series = 1 / 240 - r * (1 / 132 - r * (691 / 32760 - r / 12))
-    series = r * (1 / 12 - r * (1 / 120 - r * (1 / 252 - r * series)))
-    return result + np.log(x) - 0.5 / x - series
-
-
 def _less(builder: Any, kind: Any, a: Any, b: Any) -> Any:
     if isinstance(kind, types.Float):
         return builder.fcmp_ordered("<", a, b)
@@ -175,15 +158,19 @@ def select(condition: bool, then: Any, otherwise: Any) -> Any:
     return then if condition else otherwise
 
 
-def _lower_times(_: Any, builder: Any, __: Any, args: Sequence[Any]) -> Any:
-    zero = args[0].type(0.0)
+def _lower_times(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    zero = context.get_value_type(signature.return_type)(None)
+    if isinstance(signature.return_type, BatchType):
+        args = [spread_to(builder, arg, zero.type) for arg in args]
     nonzero = builder.and_(*(builder.fcmp_unordered("!=", arg, zero) for arg in args))
     return builder.select(nonzero, builder.fmul(*args), zero)
 
 
-@primitive(first_type, _lower_times)
+@primitive(lambda a, b: b if isinstance(b, BatchType) else types.unliteral(a), _lower_times)
 def times(a: Any, b: Any) -> Any:
     """`a * b`, but zero times anything is zero."""
+    if isinstance(a, Batch) or isinstance(b, Batch):
+        return np.where(np.equal(a, 0) | np.equal(b, 0), 0, a * b).view(Batch)
     return np.result_type(a).type(0) if a == 0 or b == 0 else a * b
 
 

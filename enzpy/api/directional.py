@@ -1,0 +1,115 @@
+"""`jvp` and `hvp`: derivatives along a direction that the caller gives."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from enzpy.annotations import Annotation, Const
+from enzpy.api import arguments, batches, copies, memory, results
+from enzpy.api.dispatch import Specialization
+from enzpy.errors import ArgumentError
+from enzpy.interface import Overlaps
+from enzpy.kinds import ArrayKind
+from enzpy.overlap import mirrored
+from enzpy.shadows import holds_floats
+
+
+def _tangent_leaves(primal: Any, tangent: Any, name: str) -> Iterator[Any]:
+    """One for each float leaf of `primal`, in its dtype."""
+    if not holds_floats(primal):
+        return
+    if isinstance(primal, tuple | list):
+        if not isinstance(tangent, tuple | list | np.ndarray) or len(tangent) != len(primal):
+            raise ArgumentError(f"{name} must be a {type(primal).__name__} of {len(primal)}")
+        for number, pair in enumerate(zip(primal, tangent, strict=True)):
+            yield from _tangent_leaves(*pair, f"item {number} of {name}")
+        return
+    dtype = np.result_type(primal)
+    try:
+        found = np.asarray(tangent).astype(dtype, casting="same_kind", copy=False)
+    except (TypeError, ValueError):
+        raise ArgumentError(f"{name} must hold numbers that convert to {dtype}") from None
+    if found.shape != np.shape(primal):
+        raise ArgumentError(f"{name} has shape {found.shape}, but must have {np.shape(primal)}")
+    yield found if isinstance(primal, np.ndarray) else found[()]
+
+
+def _private_tangents(
+    code: Specialization, inputs: Sequence[Any], overlaps: Overlaps, leaves: list[Any]
+) -> tuple[memory.Shadows, list[Any]]:
+    """Arrays that the code may take and write, and the scalars."""
+    numbers = (number for number, given in enumerate(code.inputs) if given.active)
+    given = dict(zip(numbers, leaves, strict=True))
+    arrays: memory.Shadows = {}
+    for group in (group for group in overlaps if not given.keys().isdisjoint(group)):
+        arrays.update(zip(group, mirrored([inputs[n] for n in group], False), strict=True))
+        for number in given.keys() & group:
+            arrays[number][...] = given[number]
+        if not all(np.array_equal(arrays[n], given[n], True) for n in given.keys() & group):
+            names = " and ".join(f"`{code.inputs[number].name}`" for number in group)
+            raise ArgumentError(
+                f"the function writes to memory that {names} share, so their tangents must agree "
+                "on it"
+            )
+    for number in (number for number in code.active_arrays if number not in arrays):
+        kind = code.inputs[number].kind
+        assert isinstance(kind, ArrayKind)
+        order: Any = kind.layout.replace("A", "K")
+        copy = number in code.written or not given[number].flags.aligned or None
+        arrays[number] = np.array(given[number], order=order, copy=copy)
+    return arrays, [leaf for number, leaf in given.items() if not code.inputs[number].is_array]
+
+
+def jvp(f: Any, primals: Sequence[Any], tangents: Sequence[Any], /) -> tuple[Any, Any]:
+    """`f(*primals)`, and its derivative along `tangents`. A tangent of None stands for zero."""
+    if not all(isinstance(each, tuple | list) for each in (primals, tangents)):
+        raise ArgumentError("jvp takes a tuple of arguments and a tuple of their tangents")
+    if len(primals) != len(tangents):
+        raise ArgumentError(f"there are {len(primals)} arguments but {len(tangents)} tangents")
+    values, active = copies.bare_or_const(f, primals)
+    active = [each and tangent is not None for each, tangent in zip(active, tangents, strict=True)]
+    leaves: list[Any] = []
+    for position, (value, tangent) in enumerate(zip(values, tangents, strict=True)):
+        if active[position]:
+            name = f"the tangent of {arguments.name_of(f, position)}"
+            leaves += _tangent_leaves(value, tangent, name)
+        elif type(primals[position]) is not Const and _moves(tangent):
+            arguments.require_floats(f, position, value)
+    request = copies.request_for_copies(active, with_primal=True, method="forward")
+    code, inputs, overlaps = copies.prepare(f, values, request)
+    arrays, scalars = _private_tangents(code, inputs, overlaps, leaves)
+    executable = code.executable(overlaps, f, values)
+    shadows = batches.new_shadows(code, executable.generated, inputs, overlaps, arrays)
+    flat = iter(executable.run(*inputs, *shadows, *scalars))
+    value = results.rebuild_result(code.interface.result, flat)
+    return value, results.rebuild_tangent(code.interface.result, flat)
+
+
+def _moves(tangent: Any) -> bool:
+    """Whether this is a nonzero float, which an integer argument would silently ignore."""
+    if isinstance(tangent, tuple | list):
+        return any(map(_moves, tangent))
+    return holds_floats(tangent) and bool(np.any(tangent))
+
+
+def first_only(f: Any, x: Any, rest: Sequence[Any]) -> tuple[list[Any], list[bool]]:
+    """The values of a call that differentiates only `x`, and which of them is active."""
+    if isinstance(x, Annotation):
+        raise ArgumentError(f"pass {arguments.name_of(f, 0)} bare: it is what is differentiated")
+    return copies.bare_or_const(f, (x, *rest))[0], [True, *[False] * len(rest)]
+
+
+def hvp(f: Any, x: Any, v: Any, /, *rest: Any) -> Any:
+    """The Hessian of `f(x, *rest)` in `x`, times `v`. It fits SciPy's `hessp`."""
+    values, active = first_only(f, x, rest)
+    request = copies.request_for_copies(active, method="hvp")
+    code, inputs, overlaps = copies.prepare(f, values, request)
+    copies.require_scalar_result(code)
+    arrays, scalars = _private_tangents(code, inputs, overlaps, [*_tangent_leaves(x, v, "`v`")])
+    executable = code.executable(overlaps, f, values)
+    shadows = batches.new_shadows(code, executable.generated, inputs, overlaps, arrays)
+    flat = iter(executable.run(*inputs, *shadows, *scalars))
+    pairs = zip(executable.generated.shadows, shadows, strict=True)
+    products = {shadow.number: array for shadow, array in pairs if shadow.level == 1}
+    return copies.derivatives(code, values, flat, products)[0]

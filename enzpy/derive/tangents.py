@@ -1,0 +1,127 @@
+"""Forward mode: puts the tangent of each active value beside it.
+
+The result is plain IR with no tape, so either mode can differentiate it again.
+"""
+
+from functools import reduce
+
+from enzpy.analysis.aliases import Aliases
+from enzpy.derive.activity import Activity
+from enzpy.derive.partials import differentiable_operands, partial, scaled, watch
+from enzpy.ir import opcodes
+from enzpy.ir.builder import Builder
+from enzpy.ir.nodes import Block, Const, Function, If, Loop, Op, Value, const
+
+
+def add_tangents(
+    function: Function, inputs: list[Value], outputs: list[int], with_primal: bool, watched: bool
+) -> None:
+    """Differentiate the yields at `outputs`, and the final contents of `inputs`, by `inputs`.
+
+    The function gains the buffers' tangents and then the scalars' as parameters, and yields the
+    outputs' tangents. If `watched`, NaNs raise.
+    """
+    body, aliases = function.body, Aliases(function)
+    aliases.freeze()
+    results = [body.yields[place] for place in outputs]
+    activity = Activity(function, aliases, inputs, results)
+    function.shadows = {p: _beside(p) for p in body.params if p.is_buffer and p in activity}
+    scalars = {p: _beside(p) for p in inputs if not p.is_buffer}
+    function.seeds = list(scalars.values())
+    sweep = _Sweep(activity, function.shadows | scalars, watched)
+    sweep.block(body)
+    b = Builder(body)
+    tangents = [sweep.result(b, result, aliases) for result in results]
+    body.yields = (body.yields if with_primal else []) + tangents
+    body.params += [*function.shadows.values(), *function.seeds]
+    function.kept |= {function.shadows[value] for value in inputs if value.is_buffer}
+    function.mirror_overlaps()
+
+
+def _name(value: Value) -> str:
+    return f"{value.name}_dot" * bool(value.name)
+
+
+def _beside(value: Value) -> Value:
+    return Value(value.type, _name(value))
+
+
+class _Sweep:
+    def __init__(self, activity: Activity, tangents: dict[Value, Value], watched: bool) -> None:
+        self.activity, self.tangents, self.watched = activity, tangents, watched
+
+    def of(self, value: Value) -> Value:
+        return self.tangents.get(value) or const(0, value.scalar_type)
+
+    def result(self, b: Builder, value: Value, aliases: Aliases) -> Value:
+        """A returned tangent is a value, which shares memory with nothing."""
+        if not value.is_buffer:
+            return self.of(value)
+        if value not in self.activity:
+            return b.alloc(value.buffer_type._replace(layout="C"), b.shape(value), zeroed=True)
+        is_new = all(root.op is not None for root in aliases.roots(value))
+        others = (other for other in b.block.yields if other.is_buffer)
+        if is_new and sum(aliases.may_alias(value, other) for other in others) == 1:
+            return self.tangents[value]
+        return b.copied(self.tangents[value])
+
+    def block(self, block: Block) -> None:
+        ops, block.ops = block.ops, []
+        b = Builder(block)
+        for op in ops:
+            b.position = op.position
+            b.append(op)
+            if isinstance(op, If):
+                self.branch(op)
+            elif isinstance(op, Loop):
+                self.loop(op)
+            elif op.code in opcodes.WRITES:
+                self.write(b, op)
+            elif op.results and op.result in self.activity:
+                tangent = self.tangents[op.result] = self.value(b, op)
+                if not tangent.name and not isinstance(tangent, Const):
+                    tangent.name = _name(op.result)
+
+    def value(self, b: Builder, op: Op) -> Value:
+        result = op.result
+        if op.code == "alloc":
+            return b.alloc(result.buffer_type, op.args, op.attrs["zeroed"])
+        if op.code in ("relayout", "reshaped"):
+            return b(op.code, self.of(op.args[0]), *op.args[1:], to=result.type)
+        if op.code == "select":
+            return b("select", op.args[0], *map(self.of, op.args[1:]))
+        if op.code == "load":
+            tangent = b.load(self.of(op.args[0]), op.args[1:])
+        else:
+            terms = [
+                scaled(b, b.cast(self.of(op.args[n]), result.scalar_type), partial(b, op, n))
+                for n in differentiable_operands(op)
+                if op.args[n] in self.activity
+            ]
+            tangent = reduce(lambda total, term: b("plus", total, term), terms)
+        if self.watched:
+            watch(b, tangent)
+        return tangent
+
+    def write(self, b: Builder, op: Op) -> None:
+        buffer, *index, value = op.args
+        if buffer in self.activity and (op.code == "store" or value in self.activity):
+            b.effect(op.code, self.of(buffer), *index, self.of(value))
+
+    def branch(self, op: If) -> None:
+        for block in op.blocks:
+            self.block(block)
+        for place, result in enumerate(list(op.results)):
+            if result in self.activity:
+                then, otherwise = (self.of(block.yields[place]) for block in op.blocks)
+                self.tangents[result] = op.merge(then, otherwise, _name(result))
+
+    def loop(self, op: Loop) -> None:
+        lanes = [
+            lane for lane in op.lanes() if lane[1] in self.activity or lane[3] in self.activity
+        ]
+        for init, param, _, result in lanes:
+            self.tangents[param], self.tangents[result] = op.carry(self.of(init), _name(param))
+        self.block(op.body)
+        for _, param, following, _ in lanes:
+            op.set_next(self.tangents[param], self.of(following))
