@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from enzpy.kinds import ArrayKind, Kind, Leaf, Path, is_float
+from enzpy.kinds import ArrayKind, Kind, Leaf, Path, ScalarKind, is_complex, is_float
 
 
 class Role(NamedTuple):
@@ -30,7 +30,7 @@ class Request(NamedTuple):
 
 
 class Input(NamedTuple):
-    """A scalar or an array that compiled code takes."""
+    """A real scalar or array that compiled code takes. It may be part of a complex one."""
 
     name: str
     path: Path
@@ -85,6 +85,13 @@ def result_leaves(result: Result) -> list[Leaf | NumberKind]:
     if isinstance(result, Sequence):
         return [leaf for item in result.items for leaf in result_leaves(item)]
     return [] if isinstance(result, Constant) else [result]
+
+
+def flat_count(leaf: Leaf | NumberKind) -> int:
+    """How many values stand for this leaf in compiled code."""
+    if isinstance(leaf, NumberKind):
+        return 3
+    return 2 if isinstance(leaf, ScalarKind) and is_complex(leaf) else 1
 
 
 def takes_seed(leaf: Leaf | NumberKind) -> bool:

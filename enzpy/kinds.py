@@ -16,11 +16,11 @@ import numpy as np
 
 from enzpy.overlap import is_writable
 
+_INTEGERS = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64"
 DTYPES = {
-    np.dtype(name): name
-    for name in "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64".split()
+    np.dtype(name): name for name in f"{_INTEGERS} float32 float64 complex64 complex128".split()
 }
-PYTHON_SCALARS = {bool: "bool", int: "int64", float: "float64"}
+PYTHON_SCALARS = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
 LONGEST_SEQUENCE = 1000
 DEEPEST_SEQUENCE = 20
 _LIBRARIES = frozenset(["numpy", "scipy", "numba", "enzpy"])
@@ -201,7 +201,21 @@ def leaves(kind: Kind) -> Iterator[Leaf]:
 
 
 def is_float(leaf: Leaf) -> bool:
-    return leaf.dtype.startswith("float")
+    return leaf.dtype.startswith(("float", "complex"))
+
+
+def is_complex(leaf: object) -> bool:
+    return isinstance(leaf, Leaf) and leaf.dtype.startswith("complex")
+
+
+def parts_of(array: np.ndarray) -> np.ndarray:
+    """Compiled code has a complex array as this real view, whose last axis holds the two parts."""
+    return array[..., None].view(array.real.dtype)
+
+
+def paired(parts: np.ndarray) -> np.ndarray:
+    """The reverse of `parts_of`."""
+    return parts.view(f"c{2 * parts.itemsize}")[..., 0]
 
 
 # A path leads from the differentiated function, or from an argument, to a value that it reads.
@@ -219,6 +233,8 @@ def step(holder: Any, action: str, key: Any) -> Any:
         return getattr(holder, key, Absent)
     if action == "value":
         return holder
+    if action == "parts":
+        return parts_of(holder)
     if action in ("length", "is one long"):
         return holder.shape[key] if action == "length" else holder.shape[key] == 1
     if action == "item":

@@ -7,10 +7,12 @@ from enzpy.ir import opcodes
 from enzpy.ir.nodes import Function, If, Loop, Op, Value
 from enzpy.ir.traverse import definitions, merge_inputs, walk
 
+_REINDEXING = ("reshaped", "window", "parts", "paired")
+
 
 def reference_inputs(reference: Value) -> list[Value] | None:
     """The references that this one may be a copy of, or None if it is a root."""
-    retyped = reference.made_by("relayout", "reshaped", "window", "batched")
+    retyped = reference.made_by("relayout", "batched", *_REINDEXING)
     return retyped.args[:1] if retyped else merge_inputs(reference)
 
 
@@ -36,7 +38,7 @@ class Aliases:
                 inputs = reference_inputs(value)
                 if inputs is None:
                     roots.append(value)
-                elif value.made_by("reshaped", "window"):
+                elif value.made_by(*_REINDEXING):
                     self._reshaped[reference] |= {value}
                 for source in inputs or ():
                     if source not in seen:

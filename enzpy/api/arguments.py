@@ -1,6 +1,7 @@
 """Checks annotated arguments, and moves derivatives in and out of them."""
 
 from collections.abc import Iterator, Sequence
+from numbers import Complex, Real
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,13 @@ from enzpy.annotations import (
 )
 from enzpy.api import results
 from enzpy.api.dispatch import Specialization, code_of
-from enzpy.api.memory import Shadows
+from enzpy.api.memory import Shadows, check_alike
 from enzpy.errors import ArgumentError
 from enzpy.interface import Role
 from enzpy.kinds import ArrayKind, OpaqueKind, ScalarKind
 from enzpy.shadows import holds_floats
 
+_INEXACT = float | complex | np.inexact
 BATCHES = (BatchDuplicated, BatchDuplicatedNoNeed)
 CLASSES = (Const, Active, Duplicated, DuplicatedNoNeed, MixedDuplicated, *BATCHES)
 
@@ -143,11 +145,16 @@ def _shadow_leaves(primal: Any, shadow: Any, name: str) -> Iterator[tuple[Any, A
         for number, pair in enumerate(zip(primal, shadow, strict=True)):
             yield from _shadow_leaves(*pair, f"item {number} of {name}")
     elif isinstance(primal, np.ndarray):
-        if primal.dtype.kind == "f":
-            yield primal, shadow
-    elif isinstance(primal, float | np.floating):
-        if not isinstance(shadow, int | float | np.floating | np.integer):
-            raise ArgumentError(f"the shadow of {name} must be a float, like it")
+        if primal.dtype.kind == "c":
+            check_alike(name, primal, shadow)
+        if primal.dtype.kind in "fc":
+            yield primal, kinds.parts_of(shadow) if primal.dtype.kind == "c" else shadow
+    elif isinstance(primal, _INEXACT):
+        is_real = isinstance(primal, float | np.floating)
+        if not isinstance(shadow, Real if is_real else Complex):
+            raise ArgumentError(
+                f"the shadow of {name} must be a {'float' if is_real else 'number'}, like it"
+            )
         yield primal, shadow
 
 
@@ -159,14 +166,14 @@ def shadows_of(
     for position, arg in enumerate(args):
         if not isinstance(arg, Shadowed):
             continue
-        if type(arg.val) is np.ndarray:
+        if type(arg.val) is np.ndarray and arg.val.dtype.kind == "f":
             found.append(arg.dval)
             continue
         for primal, shadow in _shadow_leaves(arg.val, arg.dval, name_of(f, position)):
             if isinstance(primal, np.ndarray):
                 found.append(shadow)
             elif scalars is not None:
-                scalars.append(type(primal)(shadow))
+                scalars += results.reals_of(type(primal)(shadow))
     if len(found) != len(code.active_arrays):
         raise ArgumentError(
             "the arguments must have the structure that they had in the forward pass"
@@ -181,9 +188,9 @@ def _accumulated(primal: Any, shadow: Any, scalars: Iterator[Any]) -> Any:
             shadow[:] = items
             return shadow
         return type(shadow)(*items) if hasattr(shadow, "_fields") else tuple(items)
-    return (
-        type(primal)(shadow + next(scalars)) if isinstance(primal, float | np.floating) else shadow
-    )
+    if not isinstance(primal, _INEXACT):
+        return shadow
+    return type(primal)(shadow + results.from_reals(primal, scalars, scalars))
 
 
 def deliver(args: Sequence[Any], scalars: Iterator[Any], width: int = 0) -> tuple[Any, ...]:

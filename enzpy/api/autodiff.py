@@ -1,12 +1,13 @@
 """`autodiff`: one call, with derivatives going in and out of the caller's shadows."""
 
 from collections.abc import Sequence
+from functools import partial
 from types import FunctionType
 from typing import Any
 
 from enzpy import interface, settings
 from enzpy.annotations import Active, Annotation, Const, MixedDuplicated, Mode
-from enzpy.api import arguments, batches, launcher, results
+from enzpy.api import arguments, batches, holomorphic, launcher, results
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request
@@ -100,6 +101,10 @@ def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...
         form = _FORMS.setdefault(key, _CallForm())
     if seed is None and (launch := form.launch) and (outcome := launch(f, annotated)):
         return outcome
+    if mode.holomorphic:
+        return holomorphic.differentiate(
+            partial(_general, _CallForm()), mode, f, returns, annotated, seed
+        )
     width = arguments.width_of(f, annotated)
     if width not in form.sites:
         form.sites[width] = Site.of(f, request_for(mode, returns, [*map(type, annotated)], width))

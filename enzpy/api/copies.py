@@ -60,7 +60,7 @@ def require_scalar_result(code: Specialization) -> None:
             )
         if not results.is_scalar(part := interface.seeded_part(described.result, seeded)):
             raise ArgumentError(
-                f"a gradient needs a scalar result, but the function "
+                f"a gradient needs a real scalar result, but the function "
                 f"returns {results.describe(part)}; "
                 "use jacobian, vjp, has_aux=True, or autodiff with a seed"
             )

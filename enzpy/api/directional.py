@@ -16,7 +16,7 @@ from enzpy.shadows import holds_floats
 
 
 def _tangent_leaves(primal: Any, tangent: Any, name: str) -> Iterator[Any]:
-    """One for each float leaf of `primal`, in its dtype."""
+    """One for each input that `primal` becomes, in its dtype."""
     if not holds_floats(primal):
         return
     if isinstance(primal, tuple | list):
@@ -32,7 +32,7 @@ def _tangent_leaves(primal: Any, tangent: Any, name: str) -> Iterator[Any]:
         raise ArgumentError(f"{name} must hold numbers that convert to {dtype}") from None
     if found.shape != np.shape(primal):
         raise ArgumentError(f"{name} has shape {found.shape}, but must have {np.shape(primal)}")
-    yield found if isinstance(primal, np.ndarray) else found[()]
+    yield from results.reals_of(found if isinstance(primal, np.ndarray) else found[()])
 
 
 def _private_tangents(

@@ -43,7 +43,7 @@ def gradient(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
     if not isinstance(mode, Mode):
         mode, call = Reverse, (mode, *call)
     require_mode(mode, split=False)
-    if mode.forward:
+    if mode.forward or mode.holomorphic:
         return jacobians.of_scalar(mode, call, chunk)
     jacobians.width_for(chunk)
     f, *args = call or [None]
@@ -64,15 +64,14 @@ def gradient_(mode: Mode, dx: Any, f: Any, x: Any, /, *rest: Any) -> Any:
     values = arguments.values_of(annotated)
     request = request_for_copies([True, *[False] * len(rest)], with_primal=mode.with_primal)
     code, inputs = Site.of(f, request).resolve(f, values)
-    seeds = unit_seed(code)
     given = memory.CallersShadows(
         code, inputs, arguments.shadows_of(f, code, annotated), zeroed=True
     )
-    if mode.forward:
+    if mode.forward or mode.holomorphic:
         found = gradient(mode, f, x, *annotated[1:])
         _overwrite(dx, (found.derivs if mode.with_primal else found)[0])
         return GradientAndValue((dx,), found.val) if mode.with_primal else (dx,)
-    executable = code.executable(given.overlaps, f, values)
+    seeds, executable = unit_seed(code), code.executable(given.overlaps, f, values)
     memory.make_private(code, inputs, given.overlaps)
     make_zero_(dx)
     shadows = memory.complete(

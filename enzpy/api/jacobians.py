@@ -1,16 +1,17 @@
 """`jacobian` and `hessian`. Compiled code fills one matrix, which is then cut into blocks."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from enzpy import kinds
 from enzpy.annotations import Const, Forward, Mode, Reverse, as_width
 from enzpy.api import batches, copies, results
 from enzpy.api.autodiff import require_mode
 from enzpy.api.directional import first_only
 from enzpy.api.dispatch import Site, Specialization
+from enzpy.errors import ArgumentError
 from enzpy.interface import Request
 
 _USUAL_CHUNK, _LARGEST_CHUNK = 8, 64
@@ -25,9 +26,14 @@ def width_for(chunk: Any, floats: int = _USUAL_CHUNK) -> int:
     return min(as_width(chunk, "`chunk`"), _LARGEST_CHUNK)
 
 
+def _size(leaf: Any) -> int:
+    return getattr(leaf, "size", 1) * (1 + np.iscomplexobj(leaf))
+
+
 def _count(value: Any) -> int:
+    """How many real numbers it holds."""
     sizes: list[int] = []
-    results.shaped_like(value, lambda leaf: sizes.append(np.size(leaf)))
+    results.shaped_like(value, lambda leaf: sizes.append(_size(leaf)))
     return sum(sizes)
 
 
@@ -47,26 +53,45 @@ def _blocks(structure: Any, first: int, cut: Callable[[slice, Any], Any]) -> tup
 
     def block(leaf: Any) -> Any:
         nonlocal first
-        start, first = first, first + math.prod(getattr(leaf, "shape", ()))
+        start, first = first, first + _size(leaf)
         return cut(slice(start, first), leaf)
 
     return results.shaped_like(structure, block), first
 
 
-def _block(part: np.ndarray, output: Any, given: Any) -> Any:
+def _block(part: np.ndarray, output: Any, given: Any, holomorphic: bool) -> Any:
+    dtype, takes, gives = np.result_type(given), np.iscomplexobj(given), np.iscomplexobj(output)
+    if takes and gives and not holomorphic:
+        raise ArgumentError(
+            "one complex number cannot hold the derivative of a complex value by another, unless "
+            "the function is holomorphic: use ReverseHolomorphic, or real and imaginary parts"
+        )
+    if holomorphic and not (takes and gives):
+        raise ArgumentError("ReverseHolomorphic needs complex arguments and a complex result")
+    if gives:
+        part, dtype = _joined(part[::2], part[1::2]), np.result_type(dtype, 1j)
+    if takes:
+        across = part[:, ::2], part[:, 1::2]
+        part = (across[0] - 1j * across[1]) / 2 if gives else _joined(*across)
     shape = getattr(output, "shape", ()) + getattr(given, "shape", ())
-    if not shape and not isinstance(given, np.ndarray):
-        return type(given)(part[0, 0])
-    return np.ascontiguousarray(part, np.result_type(given)).reshape(shape)
+    block = np.ascontiguousarray(part, dtype).reshape(shape)
+    if shape or isinstance(given, np.ndarray):
+        return block
+    return block[()] if isinstance(given, np.generic) else block.item()
 
 
-def _cut(matrix: np.ndarray, output: Any, given: Any, first: int) -> Any:
+def _joined(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
+    return kinds.paired(np.stack([real, imaginary], axis=-1))
+
+
+def _cut(matrix: np.ndarray, output: Any, given: Any, first: int, holomorphic: bool) -> Any:
     """The structure of `output`, holding that of `given`, whose columns start at `first`."""
-    if type(output) is np.ndarray and type(given) is np.ndarray and output.dtype.kind == "f":
-        return _block(matrix[:, first : first + given.size], output, given)
 
     def row(rows: slice, leaf: Any) -> Any:
-        return _blocks(given, first, lambda columns, x: _block(matrix[rows, columns], leaf, x))[0]
+        def block(columns: slice, x: Any) -> Any:
+            return _block(matrix[rows, columns], leaf, x, holomorphic)
+
+        return _blocks(given, first, block)[0]
 
     return _blocks(output, 0, row)[0]
 
@@ -96,13 +121,17 @@ def _jacobian(mode: Mode | None, call: Sequence[Any], chunk: Any, scalar: bool) 
         width=width_for(chunk, sum(sizes)) if mode.forward else width_for(chunk),
         matrix=True,
     )
-    code, (*flat, matrix) = _run(f, values, request, scalar)
+    code, (*flat, matrix) = _run(f, values, request, scalar and not mode.holomorphic)
+    if scalar and mode.holomorphic and len(matrix) != 2:
+        raise ArgumentError("a holomorphic gradient needs one complex result; use jacobian")
     value = results.rebuild_result(code.interface.result, iter(flat))
     like = results.with_every_float(code.interface.result, value)
     if scalar and not len(matrix):  # an integer has no slope
         matrix, like = np.zeros((1, sum(sizes))), 0.0
     derivs = tuple(
-        _cut(matrix, like, given, sum(sizes[:position])) if active[position] else None
+        _cut(matrix, like, given, sum(sizes[:position]), mode.holomorphic)
+        if active[position]
+        else None
         for position, given in enumerate(values)
     )
     return copies.GradientAndValue(derivs, value) if mode.with_primal else derivs
@@ -128,6 +157,8 @@ def jacobian(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
 def hessian(f: Any, x: Any, /, *rest: Any, chunk: int | None = None) -> Any:
     """The second derivative of `f(x, *rest)` in `x`, shaped `x.shape + x.shape`."""
     values, active = first_only(f, x, rest)
+    if any(map(kinds.is_complex, kinds.leaves(kinds.kind_of(x)))):
+        raise ArgumentError("a Hessian needs a real `x`: use hvp, or real and imaginary parts")
     width = width_for(chunk, _count(x))
     request = copies.request_for_copies(active, method="hvp", width=width, matrix=True)
-    return _cut(_run(f, values, request, scalar=True)[1][-1], x, x, 0)
+    return _cut(_run(f, values, request, scalar=True)[1][-1], x, x, 0, False)

@@ -14,7 +14,7 @@ from enzpy.api.dispatch import Specialization
 from enzpy.api.guards import GuardWriter
 from enzpy.api.results import scalar_class
 from enzpy.interface import Constant
-from enzpy.kinds import ArrayKind, ScalarKind
+from enzpy.kinds import ArrayKind, ScalarKind, is_complex
 from enzpy.overlap import overlap_groups
 
 Launcher = Callable[[Any, Sequence[Any]], Any]
@@ -26,6 +26,7 @@ def _is_plain(code: Specialization) -> bool:
     return (
         () in code.executables
         and isinstance(code.interface.result, ScalarKind | Constant)
+        and not is_complex(code.interface.result)
         and all(len(given.path) == 1 for given in code.inputs if given.active)
     )
 

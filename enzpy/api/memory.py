@@ -91,7 +91,7 @@ class CallersShadows:
                 or shadow.shape != primal.shape
                 or shadow.dtype != primal.dtype
             ):
-                _check_alike(given, primal, shadow)
+                check_alike(f"`{given.name}`", primal, shadow)
             flags = shadow.flags
             if not flags.carray or given.kind.layout == "F":  # type: ignore[union-attr]
                 if not is_writable(shadow) and (number in code.written or not self._forward):
@@ -163,13 +163,11 @@ class CallersShadows:
                 shadow += stand_in
 
 
-def _check_alike(given: Input, primal: np.ndarray, shadow: Any) -> None:
+def check_alike(name: str, primal: np.ndarray, shadow: Any) -> None:
     def describe(value: Any) -> str:
         if type(value) in (np.ndarray, np.memmap):
             return f"an array of {value.dtype} with shape {value.shape}"
         return f"a {type(value).__name__}"
 
     if describe(shadow) != describe(primal):
-        raise ArgumentError(
-            f"`{given.name}` is {describe(primal)}, but its shadow is {describe(shadow)}"
-        )
+        raise ArgumentError(f"{name} is {describe(primal)}, but its shadow is {describe(shadow)}")

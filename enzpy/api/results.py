@@ -19,7 +19,10 @@ def scalar_class(kind: ScalarKind) -> Any:
 
 def rebuild_result(form: Result, flat: Iterator[Any]) -> Any:
     if isinstance(form, ScalarKind):
-        return scalar_class(form)(next(flat))
+        is_complex = kinds.is_complex(form)
+        return scalar_class(form)(complex(next(flat), next(flat)) if is_complex else next(flat))
+    if kinds.is_complex(form):
+        return kinds.paired(next(flat))
     if isinstance(form, Sequence):
         items = [rebuild_result(item, flat) for item in form.items]
         return items if form.is_list else tuple(items)
@@ -30,6 +33,11 @@ def rebuild_result(form: Result, flat: Iterator[Any]) -> Any:
 
 
 def is_scalar(form: Result) -> bool:
+    """Whether it is one real number."""
+    return not kinds.is_complex(form) and _has_no_axes(form)
+
+
+def _has_no_axes(form: Result) -> bool:
     return isinstance(form, ScalarKind | NumberKind) or (
         isinstance(form, ArrayKind) and not form.rank
     )
@@ -40,7 +48,9 @@ def describe(form: Result) -> str:
         return f"a {'list' if form.is_list else 'tuple'} of {len(form.items)}"
     if isinstance(form, Constant):
         return repr(form.value)
-    return "a number" if is_scalar(form) else "an array"
+    if not _has_no_axes(form):
+        return "an array"
+    return "a number" if is_scalar(form) else "a complex number"
 
 
 def flatten_seed(described: Interface, seeded: str, seed: Any) -> list[Any]:
@@ -74,12 +84,28 @@ def _seeds(form: Result, seed: Any, name: str) -> Iterator[Any]:
             given = np.asarray(seed)
         except ValueError:
             given = np.asarray(None)
-        if given.dtype.kind not in "biuf" or given.ndim != rank:
-            wanted = f"a real {rank}-D array" if rank else "a real number"
+        is_complex = kinds.is_complex(form)
+        if given.dtype.kind not in "biuf" + "c" * is_complex or given.ndim != rank:
+            wanted = "a " + "real " * (not is_complex) + (f"{rank}-D array" if rank else "number")
             raise ArgumentError(f"{name} must be {wanted}, like the result")
         # A copy, as the caller's array may be one that the call writes.
         private = np.array(given, dtype=getattr(form, "dtype", "float64"), order="C")
-        yield private if isinstance(form, ArrayKind) else private[()]
+        yield from reals_of(private if isinstance(form, ArrayKind) else private[()])
+
+
+def reals_of(leaf: Any) -> list[Any]:
+    """A number or an array as compiled code takes it."""
+    if isinstance(leaf, np.ndarray):
+        return [kinds.parts_of(leaf) if leaf.dtype.kind == "c" else leaf]
+    return [leaf.real, leaf.imag] if isinstance(leaf, complex | np.complexfloating) else [leaf]
+
+
+def from_reals(like: Any, scalars: Iterator[Any], arrays: Iterator[Any]) -> Any:
+    """The reverse of `reals_of`."""
+    if isinstance(like, np.ndarray):
+        return kinds.paired(next(arrays)) if like.dtype.kind == "c" else next(arrays)
+    is_complex = isinstance(like, complex | np.complexfloating)
+    return type(like)(complex(next(scalars), next(scalars)) if is_complex else next(scalars))
 
 
 def _length(seed: Any) -> int:
@@ -97,14 +123,9 @@ def shaped_like(value: Any, convert: Callable[[Any], Any]) -> Any:
 
 def derivative_for(value: Any, scalars: Iterator[Any], arrays: Iterator[Any]) -> Any:
     """The derivative of one active argument, from those of the active inputs, in order."""
-    if type(value) is np.ndarray:
-        return next(arrays)
-    if type(value) is float:
-        return float(next(scalars))
-    return shaped_like(
-        value,
-        lambda leaf: next(arrays) if isinstance(leaf, np.ndarray) else type(leaf)(next(scalars)),
-    )
+    if type(value) is np.ndarray or type(value) is float:
+        return from_reals(value, scalars, arrays)
+    return shaped_like(value, lambda leaf: from_reals(leaf, scalars, arrays))
 
 
 def by_lane(flat: Iterator[Any], width: int) -> list[Iterator[Any]]:

@@ -1,7 +1,7 @@
 """Split mode: a forward pass that returns a tape, and a reverse pass that takes it."""
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from enzpy.api.autodiff import autodiff, request_for, require_mode
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps, result_leaves, takes_seed
-from enzpy.kinds import ArrayKind, Leaf
+from enzpy.kinds import ArrayKind
 from enzpy.overlap import overlap_groups
 from enzpy.shadows import make_zero
 
@@ -169,12 +169,14 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
 
 
 def _require_same_structure(f: Any, code: Specialization, values: list[Any]) -> None:
-    def floats(found: Iterable[Leaf]) -> list[tuple[type, str]]:
-        return [(type(leaf), leaf.dtype) for leaf in found if kinds.is_float(leaf)]
+    def floats(kind: Any) -> list[tuple[type, str]]:
+        return [(type(leaf), leaf.dtype) for leaf in kinds.leaves(kind) if kinds.is_float(leaf)]
 
+    before = dict(code.interface.assumptions)
     for position, (value, role) in enumerate(zip(values, code.request.roles, strict=True)):
-        before = (given.kind for given in code.inputs if given.argument == position)
-        if role.active and floats(kinds.leaves(kinds.kind_of(value))) != floats(before):
+        if role.active and floats(kinds.kind_of(value)) != floats(
+            before[(("argument", position),)]
+        ):
             raise ArgumentError(
                 f"{arguments.name_of(f, position)} must have the structure that it had in the "
                 "forward pass"

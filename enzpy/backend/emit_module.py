@@ -182,6 +182,7 @@ class ModuleWriter:
         )
         self._host_names[op] = self.names.fresh(name)
         self._imported.add("in_python")
+        self._imported.update(["paired"] * ("'paired'" in repr(call)))
         params = cst.Parameters([cst.Param(cst.Name(param)) for param in (WORKSPACE, *values)])
         body = tree.line(cst.Raise(action.node) if call.raises else action)
         self.helpers.append(
@@ -217,4 +218,6 @@ def _render(template: Template, operands: Iterator[str]) -> Expression:
         return tree.operate("mod", *parts)
     if template.kind == "if":
         return tree.conditional(*parts)
-    return tree.listed(parts) if template.kind == "list" else tree.grouped(parts)
+    if template.kind in ("list", "tuple"):
+        return tree.listed(parts) if template.kind == "list" else tree.grouped(parts)
+    return tree.call(template.kind, *parts)

@@ -178,7 +178,7 @@ class Names:
 
 
 BUILTIN_NAMES = frozenset(
-    {"abs", "bool", "float", "globals", "int", "print", "range", "sys"}
+    {"abs", "bool", "complex", "float", "globals", "int", "print", "range", "sys"}
     | {
         key
         for key, value in vars(builtins).items()

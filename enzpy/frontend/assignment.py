@@ -26,6 +26,8 @@ def assign(c: Lowering, target: cst.BaseExpression, value: Symbol) -> None:
                 assign(c, element.value, item)
         elif isinstance(target, cst.Attribute) and syntax.name_of(target.attr) == "flat":
             indexing.set_item(c, c.lower(target), EVERYTHING, value)
+        elif isinstance(target, cst.Attribute) and syntax.name_of(target.attr) in ("real", "imag"):
+            indexing.set_item(c, c.lower(target), Static(Ellipsis), value)
         else:
             raise Refusal(
                 "assigning to an attribute is not supported", "Use a variable or an array element."

@@ -12,6 +12,7 @@ from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import BOOL, SCALAR_TYPES, BufferType
 from enzpy.kinds import ArrayKind, Kind, OpaqueKind, Path, ScalarKind, StaticKind, TupleKind
+from enzpy.library.complexes import splitting as complexes
 from enzpy.library.values import Array, Opaque, Scalar, Static, Symbol, Tuple, literal
 
 _LOOKED_INTO = ("module", "exception", "vectorize")
@@ -69,12 +70,33 @@ class Environment:
             return literal(value)
         in_argument = path[0][0] == "argument" and all(action == "item" for action, _ in path[1:])
         argument = path[0][1] if in_argument else None
-        self.inputs.append(Input(name, path, kind, argument, active and kinds.is_float(kind)))
+        given = Input(name, path, kind, argument, active and kinds.is_float(kind))
         element = SCALAR_TYPES[kind.dtype]
-        is_scalar = isinstance(kind, ScalarKind)
-        param = Value(element if is_scalar else BufferType(element, kind.rank, kind.layout), name)  # type: ignore[union-attr]
-        self.parameters.append(param)
-        self.samples[param] = self.inputs[-1], value
+        if isinstance(kind, ScalarKind) and element.is_complex:
+            parts = [self._part(given, value, "attribute", part) for part in ("real", "imag")]
+            return Scalar(self.prologue("complex", *parts, to=element), kind.weak)
         if isinstance(kind, ScalarKind):
-            return Scalar(param, kind.weak)
-        return Array(param, tuple(self.prologue.shape(param)), writable=const(kind.writable, BOOL))
+            return Scalar(self._parameter(given, value), kind.weak)
+        if element.is_complex:
+            param = self._part(given, value, "parts", None)
+            buffer = complexes.paired(self.prologue, param)
+        else:
+            buffer = param = self._parameter(given, value)
+        shape = tuple(self.prologue.shape(param)[: kind.rank])
+        return Array(buffer, shape, writable=const(kind.writable, BOOL))
+
+    def _part(self, whole: Input, value: Any, action: str, key: str | None) -> Value:
+        path, part = (*whole.path, (action, key)), kinds.step(value, action, key)
+        kind = self.assumptions[path] = kinds.kind_of(part)
+        assert isinstance(kind, ScalarKind | ArrayKind)
+        name = f"{whole.name}_{key}" if key else whole.name
+        return self._parameter(whole._replace(name=name, path=path, kind=kind), part)
+
+    def _parameter(self, given: Input, sample: Any) -> Value:
+        kind, element = given.kind, SCALAR_TYPES[given.kind.dtype]
+        type_ = BufferType(element, kind.rank, kind.layout) if isinstance(kind, ArrayKind) else None
+        param = Value(type_ or element, given.name)
+        self.inputs.append(given)
+        self.parameters.append(param)
+        self.samples[param] = given, sample
+        return param

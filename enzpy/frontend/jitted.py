@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from enzpy.ir.types import FLOAT, INT, SCALAR_TYPES
+from enzpy.ir.types import COMPLEX, FLOAT, INT, SCALAR_TYPES
 from enzpy.library.arrays.elementwise import like_a_ufunc
 from enzpy.library.convert import as_scalar
 from enzpy.library.values import (
@@ -38,7 +38,7 @@ def as_python(c: Context, value: Symbol) -> Symbol:
         return replace(value, items=tuple(as_python(c, item) for item in value.items))
     if not isinstance(value, Scalar) or value.type.name == "uint64":
         return value
-    to = FLOAT if value.type.is_float else INT if value.type.is_integer else value.type
+    to = {"c": COMPLEX, "f": FLOAT, "b": value.type}.get(value.type.kind, INT)
     return Scalar(c.cast(value.value, to))
 
 
@@ -69,10 +69,10 @@ def as_ufunc(
 
 
 def _fitting(loops: tuple[str, ...], operands: list[Scalar]) -> str:
-    strongest = max(("biuf".index(x.type.kind) for x in operands if not x.weak), default=-1)
+    strongest = max(("biufc".index(x.type.kind) for x in operands if not x.weak), default=-1)
 
     def fits(x: Scalar, letter: str) -> bool:
-        yields = x.weak and "biuf".index(x.type.kind) <= strongest
+        yields = x.weak and "biufc".index(x.type.kind) <= strongest
         return np.can_cast(x.type.numpy, letter, "same_kind" if yields else "safe")
 
     for loop in loops:

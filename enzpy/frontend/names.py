@@ -154,8 +154,10 @@ def _array_attribute(c: Lowering, owner: Array, name: str) -> Symbol | None:
 
 def _scalar_attribute(c: Lowering, owner: Scalar, name: str) -> Symbol | None:
     """NumPy's scalars have the methods of a 0-d array, and give scalars in place of those."""
-    if name == "real":
-        return owner
+    if name in ("real", "imag"):
+        return ARRAY_ATTRIBUTES[name](c, owner)
+    if name == "conjugate":
+        return Method(owner, ARRAY_METHODS[name], "`.conjugate()`")
     found = None if owner.weak else _array_attribute(c, to_array(c, owner), name)
 
     def as_scalar(result: Symbol) -> Symbol:

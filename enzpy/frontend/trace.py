@@ -18,6 +18,7 @@ from enzpy.ir.nodes import Block, Function, Value
 from enzpy.ir.traverse import walk
 from enzpy.kinds import ArrayKind, ScalarKind
 from enzpy.library import storing, views
+from enzpy.library.complexes.splitting import split_complex
 from enzpy.library.values import (
     Array,
     Number,
@@ -115,6 +116,7 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
     if positions := stand_ins.exposed(lowered, c.stand_ins):
         raise _NeedsViews(positions)
     remove_dead_code(lowered)
+    split_complex(lowered)
     aliases = Aliases(lowered)
     targets = {root for buffer in aliases.written(body.ops) for root in aliases.roots(buffer)}
     written = frozenset(number for number, param in enumerate(body.params) if param in targets)
@@ -132,7 +134,7 @@ def _require_supported(symbol: Symbol, value: Any, name: str) -> None:
     elif isinstance(symbol, Opaque) and holds_floats(value):
         raise Refusal(
             f"differentiating by `{name}` is not supported: it holds {symbol.describe()}",
-            "Pass floats, float64 or float32 arrays, or tuples of those.",
+            "Pass numbers, arrays of single or double precision, or tuples of those.",
         )
 
 
@@ -173,9 +175,11 @@ def _result(c: Lowering, value: Symbol, yields: list[Value]) -> Result:
 
 
 def _outputs(seeded: Result) -> list[int]:
-    outputs, place = [], 0
+    outputs: list[int] = []
+    place = 0
     for leaf in interface.result_leaves(seeded):
+        count = interface.flat_count(leaf)
         if interface.takes_seed(leaf):
-            outputs.append(place)
-        place += 3 if isinstance(leaf, NumberKind) else 1
+            outputs += range(place, place + (1 if isinstance(leaf, NumberKind) else count))
+        place += count
     return outputs

@@ -6,6 +6,7 @@ None changes a float result, even by rounding or by the sign of a zero, except f
 
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,9 @@ _EVALUATE: dict[str, Callable[..., Any]] = {
     "min": min,
     "max": max,
     "stop": lambda x: x,
+    "complex": complex,
+    "imag": np.imag,
+    "conj": np.conj,
     "within": lambda i, n: 0 <= i < n,
     "wrap": lambda i, n: i + n if i < 0 else i,
     "broadcasts": lambda n, to: n in (1, to),
@@ -60,9 +64,11 @@ def fold(code: str, args: Sequence[Value], type_: Type, axis: int = 0) -> Value 
     if len(known) == len(args):
         with np.errstate(all="ignore"):
             if code == "cast":
-                return const(known[0].astype(type_.numpy), type_)
+                number = known[0] if type_.is_complex or type_ == BOOL else known[0].real
+                return const(number.astype(type_.numpy), type_)
             if code in _EVALUATE:
-                return const(_EVALUATE[code](*known), type_)
+                with suppress(TypeError):  # not every operation takes complex numbers
+                    return const(_EVALUATE[code](*known), type_)
     if len(args) == 1:
         twice = args[0].made_by(code) if code in ("neg", "not") else None
         return twice.args[0] if twice else None

@@ -43,6 +43,12 @@ the type of their result, unless noted. Indices are already checked and not nega
     call(*values)           runs the function `callee`
     tape_top(), rewind(top) where the tape in `slot` ends, and a return to there
 
+Only the front end has complex numbers. A cast of one takes its real part, and its `abs` is complex.
+
+    complex(re, im), imag(z), conj(z)
+    parts(b)                the same memory as real numbers, with a last axis of 2
+    paired(b)               the reverse of that
+
 Only the last passes make batches, which hold one derivative in each lane. A batch may be multiplied
 or divided by a single number. `ne` of batches asks about any lane, and `eq` about all.
 
@@ -80,7 +86,8 @@ _CHEAP = frozenset(
     reshaped highest lowest broadcast spread""".split()
 )
 ON_BATCHES = frozenset(["pack", "splat", "unit", "lane", "batched"])
-PURE = PREDICATES | TRANSCENDENTAL | _DIVIDING | _CHEAP | ON_BATCHES
+_ON_COMPLEX = frozenset(["complex", "imag", "conj", "parts", "paired"])
+PURE = PREDICATES | TRANSCENDENTAL | _DIVIDING | _CHEAP | ON_BATCHES | _ON_COMPLEX
 
 READS = frozenset(["load", "accumulate"])
 WRITES = frozenset(["store", "accumulate"])
@@ -123,7 +130,10 @@ class Operand(NamedTuple):
 
 @dataclass(frozen=True)
 class Joined:
-    """A "tuple" or a "list" of parts, or the first applied to the rest: "format", "%" or "if"."""
+    """A "tuple" or a "list" of parts, or the first applied to the rest: "format", "%" or "if".
+
+    Any other kind names a function to apply to the parts.
+    """
 
     kind: str
     parts: "tuple[Template, ...]"

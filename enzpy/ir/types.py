@@ -9,7 +9,7 @@ import numpy as np
 
 class ScalarType(NamedTuple):
     name: str
-    kind: str  # as NumPy's: b, i, u or f
+    kind: str  # as NumPy's: b, i, u, f or c
     size: int
     width: int = 0  # the lanes of a batch of derivatives; 0 for a single number
 
@@ -19,7 +19,17 @@ class ScalarType(NamedTuple):
 
     @property
     def is_float(self) -> bool:
-        return self.kind == "f"
+        """Real or complex. Only the front end meets the latter."""
+        return self.kind in "fc"
+
+    @property
+    def is_complex(self) -> bool:
+        return self.kind == "c"
+
+    @property
+    def part(self) -> ScalarType:
+        """The type of the real part."""
+        return SCALAR_TYPES[f"float{4 * self.size}"] if self.is_complex else self
 
     @property
     def is_integer(self) -> bool:
@@ -41,10 +51,16 @@ class BufferType(NamedTuple):
 Type = ScalarType | BufferType
 
 _NAMES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64"
+_NAMES += " complex64 complex128"
 SCALAR_TYPES = {
     name: ScalarType(name, np.dtype(name).kind, np.dtype(name).itemsize) for name in _NAMES.split()
 }
 BOOL, INT, FLOAT32, FLOAT = (SCALAR_TYPES[n] for n in ("bool", "int64", "float32", "float64"))
+COMPLEX = SCALAR_TYPES["complex128"]
+
+
+def complex_of(part: ScalarType) -> ScalarType:
+    return SCALAR_TYPES[f"complex{16 * part.size}"]
 
 
 def element_of(type_: Type) -> ScalarType:

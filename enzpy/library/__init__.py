@@ -2,10 +2,12 @@
 
 from enzpy.library import sequences  # isort: skip
 from enzpy.library import arrays, builtin, creation, math_module, messages, ufuncs
+from enzpy.library.complexes import components
 
 __all__ = [
     "arrays",
     "builtin",
+    "components",
     "creation",
     "math_module",
     "messages",

@@ -9,7 +9,7 @@ import numpy as np
 
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import FALSE, TRUE, Const, Value, const
-from enzpy.ir.types import BOOL, FLOAT, INT, SCALAR_TYPES, ScalarType
+from enzpy.ir.types import BOOL, COMPLEX, FLOAT, INT, SCALAR_TYPES, ScalarType
 from enzpy.library import composites
 from enzpy.library.convert import (
     as_integer,
@@ -64,7 +64,7 @@ _LARGEST_FOLDED_POWER = 4096
 
 def resolve(ufunc: np.ufunc, operands: list[Scalar]) -> list[ScalarType]:
     """The types of the operands and the results of the loop that NumPy would choose."""
-    python = {INT: int, FLOAT: float}
+    python = {INT: int, FLOAT: float, COMPLEX: complex}
     all_weak = all(x.weak for x in operands)
     given = [
         python.get(x.type, x.type.numpy) if x.weak and not all_weak else x.type.numpy
@@ -209,12 +209,10 @@ def _python_binary(c: Context, code: str, a: Scalar, b: Scalar) -> Symbol:
             code, a, b = _MIRRORED[code], b, a
         return Scalar(_compare_exactly(c, code, a.value, b.value))
     if a.type.is_float or b.type.is_float:
+        to = COMPLEX if COMPLEX in (a.type, b.type) else FLOAT
         exponent_stays = code == "pow" and not b.type.is_float
-        return Scalar(
-            _floats(
-                c, code, c.cast(a.value, FLOAT), c.cast(b.value, INT if exponent_stays else FLOAT)
-            )
-        )
+        right = c.cast(b.value, INT if exponent_stays else to)
+        return Scalar(_floats(c, code, c.cast(a.value, to), right))
     if code in _BITWISE and a.type == b.type == BOOL:
         return Scalar(c(code, a.value, b.value))
     x, y = c.cast(a.value, INT), c.cast(b.value, INT)
@@ -230,14 +228,31 @@ def _python_binary(c: Context, code: str, a: Scalar, b: Scalar) -> Symbol:
 def _floats(c: Context, code: str, x: Value, y: Value) -> Value:
     if code != "pow":
         return c(code, x, y)
-    if isinstance(y, Const) and abs(y.value) in (0.5, 1.5):
+    if x.scalar_type.is_complex and isinstance(y, Const) and y.value == 0.5:
+        return c("sqrt", x)
+    if not x.scalar_type.is_complex and isinstance(y, Const) and abs(y.value) in (0.5, 1.5):
         # Unlike a root, this power is positive at -0.0 and at -inf.
         root = c("sqrt", c("select", c("eq", x, -math.inf), math.inf, c("add", x, 0.0)))
         base = root if y.value > 0 else c("div", 1, root)
         return c("powi", base, const(abs(2 * y.value)))
-    if isinstance(y, Const) and float(y.value).is_integer() and abs(y.value) < 2**24:
-        y = const(y.value)
+    if isinstance(y, Const) and abs(y.value) < 2**24 and y.value == int(y.value.real):
+        y = const(y.value.real)
+    if y is const(2) and (squared := _squared_magnitude(c, x)):
+        return squared
     return c("powi" if y.type == INT else "pow", x, y)
+
+
+def _squared_magnitude(c: Context, x: Value) -> Value | None:
+    """`abs(z) ** 2` has no kink, so its second derivative at 0 must not go through one."""
+    inner = cast.args[0] if (cast := x.made_by("cast")) else x
+    magnitude = inner.made_by("abs")
+    if magnitude is None or inner.scalar_type.part != x.type:
+        return None
+    z = magnitude.args[0]
+    if not z.scalar_type.is_complex:
+        return c("powi", z, const(2))
+    parts = c.cast(z, x.scalar_type), c("imag", z, to=x.type)
+    return c("add", *(c("powi", part, const(2)) for part in parts))
 
 
 def _python_integers(c: Context, code: str, x: Value, y: Value) -> Value:
@@ -336,11 +351,15 @@ def unary(c: Context, code: str, value: Symbol) -> Symbol:
     x = scalar.value if scalar.type.is_float else c.cast(scalar.value, INT)
     if x.type == INT and code in ("neg", "abs") and not c.wrapping:
         require_fits(c, c("sub_fits", 0, x))
-    return Scalar(x if code == "pos" else c(code, x))
+    return Scalar(x if code == "pos" else _real_if_abs(c, code, c(code, x)))
+
+
+def _real_if_abs(c: Context, code: str, result: Value) -> Value:
+    return c.cast(result, result.scalar_type.part) if code == "abs" else result
 
 
 def numpy_unary(c: Context, code: str, scalar: Scalar) -> Scalar:
     x = c.cast(scalar.value, resolve(UNARY_UFUNCS[code], [scalar])[0])
     if code == "pos" or (code == "abs" and x.scalar_type.kind in "bu"):
         return Scalar(x, weak=False)
-    return Scalar(c("not" if x.type == BOOL else code, x), weak=False)
+    return Scalar(_real_if_abs(c, code, c("not" if x.type == BOOL else code, x)), weak=False)

@@ -53,9 +53,6 @@ def as_scalar(c: Context, value: Symbol) -> Scalar:
             f"a number is needed here, not {value.describe()}",
             "Use NumPy's function, which takes arrays, or pick one element with `.item()`.",
         )
-    if isinstance(value, Static) and type(value.object) is complex:
-        advice = "Keep the real and imaginary parts as two floats."
-        raise Refusal("a complex number is not supported", advice)
     if is_none(value):
         raise Raises(TypeError, "a number is needed, not None")
     if isinstance(value, Static) and is_huge(value):
@@ -69,8 +66,18 @@ def as_scalar(c: Context, value: Symbol) -> Scalar:
     )
 
 
+def as_real(c: Context, value: Symbol) -> Scalar:
+    scalar = as_scalar(c, value)
+    if scalar.type.is_complex:
+        raise Refusal(
+            "a real number is needed here, and this value is complex on at least one path",
+            "Take `.real` or `abs(...)`, or use `cmath` or NumPy in place of `math`.",
+        )
+    return scalar
+
+
 def as_float(c: Context, value: Symbol) -> Value:
-    return c.cast(as_scalar(c, value).value, FLOAT)
+    return c.cast(as_real(c, value).value, FLOAT)
 
 
 def as_integer(c: Context, value: Symbol) -> Scalar:
@@ -127,7 +134,9 @@ def promoted(c: Context, scalar: Scalar, to: ScalarType) -> Value:
     if scalar.weak and scalar.type == INT and to.is_integer and to != INT and not c.wrapping:
         _require_in_range(c, scalar.value, to)
     through_double = scalar.weak and to.is_float  # so NumPy rounds a Python int twice
-    return c.cast(c.cast(scalar.value, FLOAT) if through_double else scalar.value, to)
+    return c.cast(
+        c.cast(scalar.value, FLOAT) if through_double and scalar.type == INT else scalar.value, to
+    )
 
 
 def _require_in_range(c: Context, integer: Value, to: ScalarType) -> None:
@@ -148,6 +157,8 @@ def stored_as(c: Context, value: Symbol, to: ScalarType) -> Value:
     scalar = as_scalar(c, value)
     if to == BOOL:
         return truth(c, scalar)
+    if scalar.weak and not to.is_complex:
+        as_real(c, scalar)
     if to.kind == "u" and not scalar.weak:  # NumPy checks its own scalars only for signed types
         return converted(c, scalar.value, to)
     if to.is_integer and scalar.type.is_float:

@@ -11,6 +11,7 @@ import numpy as np
 from enzpy.ir.nodes import FALSE, Value
 from enzpy.ir.opcodes import ExceptionClass, HostCall, Joined, Operand, Template
 from enzpy.kinds import builtin_base
+from enzpy.library.complexes.splitting import to_reals
 from enzpy.library.registry import implements
 from enzpy.library.values import (
     NONE,
@@ -92,14 +93,17 @@ def _template(c: Context, value: Symbol, operands: list[Value], as_str: bool) ->
     def joined(kind: str, *parts: Symbol, as_str: bool = as_str) -> Joined:
         return Joined(kind, tuple(_template(c, part, operands, as_str) for part in parts))
 
+    if isinstance(value, Scalar) and value.type.is_complex:
+        whole = joined("complex", *map(Scalar, to_reals(c, value.value)))
+        return whole if value.weak else Joined(f"np.{value.type}", (whole,))
     if isinstance(value, Scalar):
         operands.append(value.value)
         python = type(value.type.numpy.type(0).item()).__name__
         return Operand(python if value.weak else f"np.{value.type}")
     if isinstance(value, Array):
         copy = copied(c, value).buffer  # Python may keep it, so it cannot be in the workspace
-        operands.append(copy)
-        return Operand("np.asarray")
+        operands += to_reals(c, copy)
+        return Operand("paired" if value.element.is_complex else "np.asarray")
     if isinstance(value, Number):
         return joined("if", Scalar(value.is_int), Scalar(value.integer), Scalar(value.real))
     if isinstance(value, Optional):

@@ -7,9 +7,9 @@ import numpy as np
 
 from enzpy.ir.nodes import const
 from enzpy.library import arithmetic, storing
-from enzpy.library.convert import as_index, present
+from enzpy.library.convert import present
 from enzpy.library.registry import FUNCTIONS, call, implements
-from enzpy.library.values import Array, Context, Imaginary, Scalar, Static, Symbol, Tuple
+from enzpy.library.values import Array, Context, Scalar, Symbol, Tuple
 
 
 def on_arrays(*operands: Symbol) -> bool:
@@ -35,10 +35,6 @@ def binary(c: Context, code: str, left: Symbol, right: Symbol) -> Symbol:
     left, right = present(c, left), present(c, right)
     if code == "matmul" or on_arrays(left, right):
         return call(c, *_ufunc_call(code, left, right))
-    for unit, count in ((left, right), (right, left)) if code == "mul" else ():
-        is_unit = isinstance(unit, Static) and type(unit.object) is complex and unit.object == 1j
-        if is_unit and isinstance(count, Scalar) and count.type.is_integer:
-            return Imaginary(as_index(c, count))
     return arithmetic.binary(c, code, left, right)
 
 

@@ -169,7 +169,7 @@ _FORMULAS: dict[str, Formula] = {
     "float_power": lambda c, x, y: _binary(c, "pow", x, y),
     "divmod": lambda c, x, y: (_binary(c, "floordiv", x, y), c("mod", x, y)),
     "ldexp": lambda c, x, n: c("ldexp", x, c.cast(n, INT)),
-    "conjugate": _identity,
+    "conjugate": lambda c, x: c("conj", x) if x.scalar_type.is_complex else x,
     "sign": _sign,
     "heaviside": _heaviside,
     "bitwise_count": _bit_count,

@@ -62,6 +62,7 @@ class Scalar(Symbol):
 
     def describe(self) -> str:
         python = {"bool": "a bool", "int64": "an int", "float64": "a float"}
+        python["complex128"] = "a complex number"
         return python[self.type.name] if self.weak else f"a NumPy {self.type}"
 
 
@@ -72,16 +73,6 @@ class Number(Symbol):
     is_int: Value
     integer: Value
     real: Value
-
-
-@dataclass(frozen=True)
-class Imaginary(Symbol):
-    """An integer times `1j`, which counts the points in a slice of `np.mgrid`."""
-
-    size: Value
-
-    def describe(self) -> str:
-        return "a complex number"
 
 
 @dataclass(frozen=True)
@@ -288,6 +279,6 @@ def scalar_type(dtype: Any) -> ScalarType:
     if np.dtype(dtype) not in DTYPES:
         raise Refusal(
             f"values of dtype {np.dtype(dtype)} are not supported",
-            "Use float64, float32, an integer type or bool.",
+            "Use float64, float32, complex128, complex64, an integer type or bool.",
         )
     return SCALAR_TYPES[DTYPES[np.dtype(dtype)]]

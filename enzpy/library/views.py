@@ -21,7 +21,8 @@ def allocate(
 ) -> Array:
     """A new array, whose axes lie in memory in `order`."""
     moving = [axis for axis in order or () if shape[axis] is not ONE]
-    if order is None or moving in (sorted(moving), sorted(moving, reverse=True)):
+    is_fortran = moving == sorted(moving, reverse=True) and not element.is_complex
+    if order is None or moving == sorted(moving) or is_fortran:
         type_ = BufferType(element, len(shape), "C" if moving == sorted(moving) else "F")
         return Array(c.alloc(type_, shape, zeroed), tuple(shape))
     packed = allocate(c, element, [shape[axis] for axis in order], zeroed)
@@ -157,6 +158,7 @@ def is_contiguous(c: Context, array: Array) -> Value:
 def converted(c: Context, value: Value, to: ScalarType) -> Value:
     """As by `astype`. Beyond these limits, what a float becomes depends on the processor."""
     if value.scalar_type.is_float and to.is_integer and not c.wrapping:
+        value = c.cast(value, value.scalar_type.part)
         limit = 2.0**63 if to.size == INT.size else 2.0**32 if to.name == "uint32" else 2.0**31
         lowest = -(2.0**31) if to.kind == "u" else -limit
         c.refuse_unless(

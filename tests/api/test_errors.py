@@ -67,8 +67,8 @@ def test_a_refused_program_writes_nothing(load):
 
 @pytest.mark.parametrize(
     "x",
-    [np.ones(2, "float16"), np.ones(2, complex), np.ma.ones(2), np.ones(2, ">f8"), {0: 1.0}],
-    ids=["half", "complex", "masked", "swapped", "dict"],
+    [np.ones(2, "float16"), np.ma.ones(2), np.ones(2, ">f8"), {0: 1.0}],
+    ids=["half", "masked", "swapped", "dict"],
 )
 def test_an_unsupported_argument_is_refused_also_after_a_supported_one(x):
     slope = grad(sum_squares)

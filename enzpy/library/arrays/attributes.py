@@ -3,7 +3,7 @@
 import numpy as np
 
 from enzpy.ir.nodes import ZERO
-from enzpy.ir.types import BOOL, FLOAT, INT
+from enzpy.ir.types import BOOL, COMPLEX, FLOAT, INT
 from enzpy.library import indexing, sharing, views
 from enzpy.library.arrays.arguments import as_axes
 from enzpy.library.convert import truth
@@ -68,7 +68,9 @@ def _item(c: Context, a: Array, *index: Symbol) -> Symbol:
         found = indexing.get_item(c, a, index[0] if len(index) == 1 else Tuple(index))
     if not isinstance(found, Scalar) or found.type.name == "uint64":
         raise Refusal("this use of `.item()` is not supported", "Index the array.")
-    return Scalar(c.cast(found.value, {"f": FLOAT, "b": BOOL}.get(found.type.kind, INT)))
+    return Scalar(
+        c.cast(found.value, {"c": COMPLEX, "f": FLOAT, "b": BOOL}.get(found.type.kind, INT))
+    )
 
 
 @implements(np.isscalar)

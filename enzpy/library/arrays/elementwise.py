@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from enzpy.ir.nodes import Value, const
-from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
+from enzpy.ir.types import BOOL, COMPLEX, FLOAT, INT, ScalarType
 from enzpy.library import lengths, ordering, storing, views
 from enzpy.library.arrays.arguments import TRUE_, as_out, require_same_kind
 from enzpy.library.convert import as_scalar, present, promoted, truth
@@ -117,7 +117,7 @@ def _as_numba_types(c: Context, args: Sequence[Symbol]) -> Sequence[Symbol]:
 
 def _in_dtype(c: Context, ufunc: np.ufunc, to: ScalarType, *args: Symbol) -> Symbol:
     scalars = [as_scalar(c, x) for x in args]
-    python = {INT: int, FLOAT: float}
+    python = {INT: int, FLOAT: float, COMPLEX: complex}
     given = [python.get(x.type, x.type.numpy) if x.weak else x.type.numpy for x in scalars]
     try:
         wanted = (*[None] * ufunc.nin, *[to.numpy] * ufunc.nout)

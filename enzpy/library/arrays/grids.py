@@ -21,7 +21,6 @@ from enzpy.library.values import (
     NONE,
     Array,
     Context,
-    Imaginary,
     Raises,
     Refusal,
     Scalar,
@@ -91,9 +90,9 @@ def _ix(c: Context, *args: Symbol) -> Symbol:
 
 def point_count(c: Context, step: Symbol) -> Value | None:
     """What an imaginary step stands for. None if it is a real one."""
-    if isinstance(step, Static) and isinstance(step.object, complex):
-        return truncated(c, const(abs(step.object), FLOAT))
-    return as_shape(c, Scalar(c("abs", step.size)))[0] if isinstance(step, Imaginary) else None
+    if not isinstance(step, Scalar) or not step.type.is_complex:
+        return None
+    return truncated(c, c.cast(c("abs", step.value), FLOAT))
 
 
 def bounds_of(cut: Slice) -> tuple[Symbol, Symbol, Symbol]:

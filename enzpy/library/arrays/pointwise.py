@@ -1,13 +1,12 @@
 """Functions that act on each element, but are not ufuncs."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from enzpy.ir.nodes import FALSE, Value, const
+from enzpy.ir.nodes import Value
 from enzpy.ir.types import FLOAT, INT
-from enzpy.library import arithmetic, composites, storing
+from enzpy.library import arithmetic, composites
 from enzpy.library.arrays.arguments import FALSE_, TRUE_, ZERO_, flag
 from enzpy.library.arrays.elementwise import elementwise, like_a_ufunc
 from enzpy.library.builtin import round_like_numpy
@@ -18,7 +17,6 @@ from enzpy.library.values import (
     NONE,
     Array,
     Context,
-    Number,
     Raises,
     Scalar,
     Symbol,
@@ -101,26 +99,6 @@ def _finite(c: Context, x: Symbol, nan: Symbol, posinf: Symbol, neginf: Symbol) 
 FUNCTIONS[np.isposinf] = lambda c, x, out=NONE: call(c, np.equal, x, np.inf, out=out)
 FUNCTIONS[np.isneginf] = lambda c, x, out=NONE: call(c, np.equal, x, -np.inf, out=out)
 FUNCTIONS[np.fix] = lambda c, x, out=NONE: call(c, np.trunc, x, out=out)
-implements(method="conj conjugate")(lambda c, a: a)
-
-
-@implements(np.real, attribute="real")
-def _real(c: Context, val: Symbol) -> Symbol:
-    if isinstance(val, Array | Number):
-        return val
-    if storing.is_array_like(val):
-        return storing.to_array(c, val)
-    scalar = as_scalar(c, val)
-    return Scalar(c.cast(scalar.value, INT)) if scalar.weak and not scalar.type.is_float else scalar
-
-
-@implements(np.imag, attribute="imag")
-def _imag(c: Context, val: Symbol) -> Symbol:
-    real = _real(c, val)
-    if isinstance(real, Array):
-        return replace(call(c, np.zeros_like, real), writable=FALSE)
-    scalar = as_typed(c, real)
-    return Scalar(const(0, scalar.type), scalar.weak)
 
 
 @implements(np.where, exact_layout=True)

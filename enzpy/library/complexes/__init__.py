@@ -1,0 +1,1 @@
+"""Complex numbers. They become pairs of real ones before anything is differentiated."""
