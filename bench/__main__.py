@@ -11,7 +11,7 @@ from pathlib import Path
 from bench import machine
 from bench.report import Report
 
-SECTIONS = ("loops", "arrays", "overhead", "compile", "warm")
+SECTIONS = ("loops", "arrays", "modes", "overhead", "compile", "warm")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -43,14 +43,20 @@ def main() -> int:
     from bench.arrays import section as arrays_section
     from bench.arrays import short_axes
     from bench.loops import section as loops_section
+    from bench.modes import section as modes_section
     from bench.startup import cold, warm
 
-    suites = {"loops": loops.WORKLOADS, "arrays": arrays.WORKLOADS + short_axes.WORKLOADS}
+    suites = {
+        "loops": loops.WORKLOADS,
+        "arrays": arrays.WORKLOADS + short_axes.WORKLOADS,
+        "modes": modes_section.WORKLOADS,
+    }
     chosen = {name: [w for w in suite if options.k in w.name] for name, suite in suites.items()}
     sections = options.only or (list(suites) if options.k else SECTIONS)
     sections = [section for section in sections if section not in suites or chosen[section]]
     if not sections:
-        names = ", ".join(w.name for section in options.only or suites for w in suites[section])
+        known = (w.name for section in options.only or suites for w in suites[section])
+        names = ", ".join(dict.fromkeys(known))
         parser.error(f"no workload matches {options.k!r}; there are {names}")
 
     use_jax = not options.no_jax and not {*suites, "overhead"}.isdisjoint(sections)
@@ -66,6 +72,7 @@ def main() -> int:
     runners: dict[str, Callable[[], Report]] = {
         "loops": lambda: loops_section.run(chosen["loops"], use_jax),
         "arrays": lambda: arrays_section.run(chosen["arrays"], use_jax, use_torch),
+        "modes": lambda: modes_section.run(chosen["modes"], use_jax),
         "overhead": lambda: overhead.run(use_jax),
         "compile": cold.run,
         "warm": warm.run,

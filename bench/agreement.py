@@ -11,6 +11,7 @@ ROUNDING = 1e-9
 # A sum of a million float32 terms depends on their order in about the fifth digit.
 SINGLE_ROUNDING = 1e-4
 FINITE_DIFFERENCE = 1e-4
+STEP = 1e-7  # Small enough not to cross a kink of `min` or a branch.
 
 
 def compare(what: str, got: Sequence[Any], expected: Sequence[Any]) -> list[str]:
@@ -27,20 +28,45 @@ def compare(what: str, got: Sequence[Any], expected: Sequence[Any]) -> list[str]
     return messages
 
 
+def compare_with_terms(what: str, got: Any, terms: np.ndarray) -> list[str]:
+    """Check a sum, which may happen to be much smaller than its terms."""
+    expected, scale = np.sum(terms, dtype=float), np.linalg.norm(terms)
+    rounding = SINGLE_ROUNDING if terms.dtype == np.float32 else ROUNDING
+    if abs(got - expected) <= rounding * max(abs(expected), scale):
+        return []
+    return [f"{what}: {got:.12g}, expected {expected:.12g}"]
+
+
+def _in_double(args: Sequence[Any]) -> list[Any]:
+    """The step would be lost in float32."""
+    return [a.astype(float) if np.asarray(a).dtype == np.float32 else a for a in args]
+
+
+def compare_with_difference(
+    what: str, f: Function, args: Sequence[Any], direction: np.ndarray, got: np.ndarray
+) -> list[str]:
+    """Check how the array that `f` returns changes as its first argument moves in `direction`."""
+    direction, x, *rest = _in_double([direction, *args])
+    up, down = (f(x + h * direction, *rest) for h in (STEP, -STEP))
+    expected = (up - down) / (2 * STEP)
+    error, scale = np.max(np.abs(got - expected)), np.max(np.abs(expected))
+    if error <= FINITE_DIFFERENCE * scale:
+        return []
+    return [f"{what}: off by {error:.3g} from finite differences up to {scale:.3g}"]
+
+
 def compare_with_slope(
     what: str, f: Function, args: Sequence[Any], argnums: Sequence[int], gradients: Sequence[Any]
 ) -> list[str]:
     """Check each gradient along a random direction, which needs no other differentiator."""
     rng = np.random.default_rng(0)
-    step = 1e-7  # Small enough not to cross a kink of `min` or a branch.
-    # The step would be lost in float32.
-    args = [a.astype(float) if np.asarray(a).dtype == np.float32 else a for a in args]
+    args = _in_double(args)
     messages = []
     for argnum, gradient in zip(argnums, gradients, strict=True):
         before, x, after = args[:argnum], args[argnum], args[argnum + 1 :]
         direction = rng.normal(size=np.shape(x))
-        up, down = (f(*before, x + h * direction, *after) for h in (step, -step))
-        expected = (up - down) / (2 * step)
+        up, down = (f(*before, x + h * direction, *after) for h in (STEP, -STEP))
+        expected = (up - down) / (2 * STEP)
         got = np.sum(np.asarray(gradient) * direction)
         # The norm is the typical size of a slope; this one may happen to be near zero.
         scale = max(abs(expected), float(np.linalg.norm(gradient)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from bench.agreement import compare
 from bench.report import Report
-from bench.workload import Workload
+from bench.workload import Function, Workload
 
 ROUNDS = 15
 
@@ -17,14 +17,20 @@ Contenders = dict[str, Contender]
 Result = tuple[Any, Sequence[Any]]  # the value and the gradients
 
 
-def jax_contender(workload: Workload, args: Sequence[Any], with_value: bool = True) -> Contender:
+def jitted(function: Function, args: Sequence[Any]) -> Contender:
     import jax
 
     static = [i for i, arg in enumerate(args) if isinstance(arg, int)]
     placed = [arg if i in static else jax.device_put(arg) for i, arg in enumerate(args)]
+    compiled = jax.jit(function, static_argnums=static)
+    return lambda: jax.block_until_ready(compiled(*placed))
+
+
+def jax_contender(workload: Workload, args: Sequence[Any], with_value: bool = True) -> Contender:
+    import jax
+
     transform = jax.value_and_grad if with_value else jax.grad
-    jitted = jax.jit(transform(workload.peer(), workload.argnums), static_argnums=static)
-    return lambda: jax.block_until_ready(jitted(*placed))
+    return jitted(transform(workload.peer(), workload.argnums), args)
 
 
 def torch_contender(workload: Workload, args: Sequence[Any]) -> Contender:

@@ -1,4 +1,4 @@
-"""What the loops and arrays sections need to know about a program."""
+"""What the sections need to know about a program."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ Function = Callable[..., Any]
 class Workload:
     name: str
     program: Function
-    """Plain Python that returns a scalar."""
+    """Plain Python that returns a scalar, unless it is there for its Jacobian."""
     inputs: Callable[[], tuple[Any, ...]]
     """Builds the arguments. Integers are compile-time constants for JAX, and only for JAX."""
     argnums: tuple[int, ...]

@@ -1,0 +1,1 @@
+"""Forward mode, second derivatives, batches and whole matrices."""
