@@ -263,6 +263,10 @@ def test_type_from_numba_signature(dump, folder):
         ("apply square", "x, seed=1.0"),
         ("decorated", "args_0, seed=1.0"),
         ("Solver.step", "x, seed=1.0"),
+        ("options scale=dup --mode forward", "x, x_dot, scale, scale_dot, *, n=2, shift=1.0"),
+        ("options scale=float --mode hvp", "x, x_dot, scale, *, n=2, shift=1.0"),
+        ("options shift=active --mode jacobian-reverse", "x, shift, *, n=2, scale=0.5"),
+        ("square --width 2", "x, seed=(1.0,) * 2"),
     ],
 )
 def test_binding(dump, words, signature):
@@ -281,6 +285,58 @@ def test_binding(dump, words, signature):
 def test_modes(dump, model, word, mode):
     expected = source(model["square"], Active(1.0), mode=mode)
     assert dump("model.py:square", "--mode", word) == expected
+
+
+@pytest.mark.parametrize(
+    ("word", "mode"), [("forward", enzpy.Forward), ("forward-with-primal", enzpy.ForwardWithPrimal)]
+)
+def test_forward_modes(dump, model, word, mode):
+    expected = source(model["energy"], shadowed(VECTOR), shadowed(1.0), mode=mode)
+    assert dump("model.py:energy", "--mode", word) == expected
+
+
+@pytest.mark.parametrize("mode", [enzpy.Forward, enzpy.Reverse], ids=repr)
+def test_width(dump, model, mode):
+    batch = enzpy.BatchDuplicated(VECTOR, (np.zeros(3), np.zeros(3)))
+    expected = source(model["energy"], batch, Const(1.0), mode=mode)
+    assert dump("model.py:energy", "a=const", "--mode", repr(mode), "--width", "2") == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "call"),
+    [
+        ("hvp", lambda f: enzpy.hvp(f, VECTOR, VECTOR, 1.0)),
+        ("hessian", lambda f: enzpy.hessian(f, VECTOR, 1.0)),
+        ("hessian --width 2", lambda f: enzpy.hessian(f, VECTOR, 1.0, chunk=2)),
+        ("jacobian-forward", lambda f: enzpy.jacobian(enzpy.Forward, f, VECTOR, 1.0)),
+        (
+            "jacobian-forward x=const",
+            lambda f: enzpy.jacobian(enzpy.Forward, f, Const(VECTOR), 1.0),
+        ),
+        (
+            "jacobian-reverse --width 4",
+            lambda f: enzpy.jacobian(enzpy.Reverse, f, VECTOR, 1.0, chunk=4),
+        ),
+    ],
+)
+def test_dump_shows_what_the_function_runs(dump, model, monkeypatch, words, call):
+    made, generate = [], pipeline.generate
+    monkeypatch.setattr(pipeline, "generate", lambda *a: made.append(generate(*a)) or made[-1])
+    with enzpy.settings.override(jit=False):
+        call(model["energy"])
+    (ran,) = made
+    assert dump("model.py:energy", "--mode", *words.split()).startswith(ran.text)
+
+
+def test_debug_nans(dump, folder):
+    (folder / "root.py").write_text("def f(x: float):\n    return x**0.5\n")
+    plain, watched = {}, {}
+    exec(dump("root.py:f"), plain)
+    exec(dump("root.py:f", "--debug-nans"), watched)
+    with enzpy.settings.override(jit=False), np.errstate(all="ignore"):
+        assert plain["run"](0.0) == (np.inf,)
+        with pytest.raises(FloatingPointError, match="root.py:2"):
+            watched["run"](0.0)
 
 
 def test_return_activity(dump, model):
@@ -417,6 +473,17 @@ def test_output_file_is_relative_to_where_the_command_started(dump, folder):
         ("model.py:square x=active:int", "pass a float"),
         ("model.py:square --mode sideways", "reverse-with-primal"),
         ("model.py:square --return mixed", "active, const, dup"),
+        ("model.py:square --mode forward --return active", "Duplicated or Const"),
+        ("model.py:square x=active --mode forward", "for reverse mode"),
+        ("model.py:square --mode hessian --return const", "takes no --return"),
+        ("model.py:square --mode hvp --width 2", "takes no --width"),
+        ("model.py:square --width 0", "from 1 to"),
+        ("model.py:square --width 100000", "from 1 to"),
+        ("model.py:square x=int --mode hvp", "pass a float"),
+        ("model.py:square x=f64[:] --mode hessian", "needs a scalar result"),
+        ("model.py:square x=const --mode jacobian-forward", "holds floats"),
+        ("model.py:square x=const --mode hvp", "the first argument"),
+        ("model.py:energy a=active --mode hessian", "the first argument"),
         ("model.py:square --ir late", "lowered"),
         ("model.py:square -o absent/out.py", "cannot write"),
         ("model.py:square -o ./model.py", "own file"),

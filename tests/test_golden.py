@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import enzpy
-from enzpy import Active, Const, Duplicated, Reverse, ReverseSplitWithPrimal
+from enzpy import Active, Const, Duplicated, ForwardWithPrimal, Reverse, ReverseSplitWithPrimal
 from tests.golden import programs
 
 VECTOR = np.ones(3)
@@ -16,6 +16,7 @@ CALLS = {
     "diffusion": (Reverse, Duplicated(VECTOR, np.zeros(3)), Active(0.1), 10),
     "logistic": (Reverse, Duplicated(VECTOR, np.zeros(3)), Const(np.ones((3, 3))), Const(VECTOR)),
     "square_root": (ReverseSplitWithPrimal, Active(2.0)),
+    "decay": (ForwardWithPrimal, Duplicated(VECTOR, np.zeros(3)), Duplicated(0.5, 1.0)),
 }
 
 

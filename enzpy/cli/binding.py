@@ -15,7 +15,10 @@ _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 def bind(f: Any, given: list[Given]) -> tuple[list[Annotation], tuple[str, ...]]:
-    """The annotated sample arguments, and the names of those at the end that go by keyword."""
+    """The annotated sample arguments, and the names of those at the end that go by keyword.
+
+    An argument whose activity was not given is a bare `Annotation`, for the mode to settle.
+    """
     function = _declaration(f)
     parameters = inspect.signature(function, follow_wrapped=False).parameters
     named, surplus = _match(function.__name__, list(parameters.values()), given)
@@ -38,16 +41,20 @@ def bind(f: Any, given: list[Given]) -> tuple[list[Annotation], tuple[str, ...]]
         if sample is Absent:
             unknown.append(name)
         elif skipped or parameter.kind is Parameter.KEYWORD_ONLY:
-            keywords[name] = samples.annotated(sample, activity)
+            keywords[name] = _annotated(sample, activity)
         else:
-            placed.append(samples.annotated(sample, activity))
+            placed.append(_annotated(sample, activity))
     if unknown:
         raise _untyped(unknown)
     if any(each.sample is Absent for each in (*surplus, *named.values())):
         raise CommandError("an argument for *args or **kwargs needs a type, as in dup:f64[:]")
-    placed += [samples.annotated(each.sample, each.activity) for each in surplus]
-    keywords |= {name: samples.annotated(it.sample, it.activity) for name, it in named.items()}
+    placed += [_annotated(each.sample, each.activity) for each in surplus]
+    keywords |= {name: _annotated(it.sample, it.activity) for name, it in named.items()}
     return [*placed, *keywords.values()], tuple(keywords)
+
+
+def _annotated(sample: Any, activity: type[Annotation] | None) -> Annotation:
+    return samples.annotated(sample, activity or Annotation)
 
 
 def _declaration(f: Any) -> Any:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from enzpy.backend import cache
-from enzpy.cli import dump, output
+from enzpy.cli import dump, modes, output
 from enzpy.cli.errors import CommandError
 from enzpy.errors import EnzpyError
 
@@ -15,7 +15,8 @@ _SPELLING = """\
 Each ARG is [NAME=][ACTIVITY:]TYPE, or [NAME=]ACTIVITY if the type can be inferred.
 
   activity  const, active, dup, noneed, mixed
-            (by default float arrays are dup, float scalars active, and the rest const)
+            (by default float arrays are dup, float scalars active, and the rest const;
+            hvp and hessian differentiate only the first argument)
   scalar    float, int, bool, f64, f32, i8 ... i64, u8 ... u64
   array     f64[:], f32[:,:], f64[:,:,F], i64[:,any]
   other     (f64,int), None, 'text', the name of a function in the module
@@ -48,14 +49,20 @@ def _parser() -> argparse.ArgumentParser:
     ).add_argument
     add("target", metavar="TARGET", help="file.py:function or module:function")
     add("arguments", metavar="ARG", nargs="*", default=[], help="an argument's activity and type")
-    add("--mode", default="reverse", help=f"{', '.join(dump.MODES)} (default: reverse)")
+    add("--mode", default="reverse", help=f"{', '.join(modes.MODES)} (default: reverse)")
     add(
         "--return",
         dest="returns",
-        default="active",
         metavar="ACTIVITY",
-        help="the result's activity: active (default), const or dup",
+        help="the result's activity: active, const or dup (default: it is differentiated)",
     )
+    add(
+        "--width",
+        type=int,
+        metavar="N",
+        help="carry a batch of N derivatives, or fill N rows or columns of a matrix in each pass",
+    )
+    add("--debug-nans", action="store_true", help="raise where a derivative stops being finite")
     add("--no-optimize", dest="optimize", action="store_false", help="skip the optimiser")
     add(
         "--ir",

@@ -3,37 +3,20 @@
 import argparse
 import os
 import sys
-from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
-from enzpy import annotations, settings
+from enzpy import settings
 from enzpy.api import arguments
 from enzpy.api.dispatch import code_of, traced, with_deep_stack
-from enzpy.api.inspection import show
-from enzpy.cli import binding, output, spelling, target
+from enzpy.api.inspection import text_of
+from enzpy.cli import binding, modes, output, spelling, target
 from enzpy.cli.errors import CommandError
 from enzpy.interface import Request
 
-T = TypeVar("T")
-MODES = {
-    "reverse": annotations.Reverse,
-    "reverse-with-primal": annotations.ReverseWithPrimal,
-    "split": annotations.ReverseSplitNoPrimal,
-    "split-with-primal": annotations.ReverseSplitWithPrimal,
-}
-_RETURNS = {word: spelling.ACTIVITIES[word] for word in ("active", "const", "dup")}
 _ALWAYS_RAISES = (
     "enzpy: warning: with these types the function always raises. An array annotated without a "
     "rank is taken as 1-D; give another as in 'u=f64[:,:]'."
 )
-
-
-def _choose(option: str, word: str, choices: Mapping[str, T]) -> T:
-    """A choice by its short name, or by the name that it has in the API."""
-    for short, choice in choices.items():
-        if word in (short, getattr(choice, "__name__", str(choice))):
-            return choice
-    raise CommandError(f"{option} takes one of {', '.join(choices)}, not {word!r}")
 
 
 def run(options: argparse.Namespace) -> None:
@@ -41,10 +24,9 @@ def run(options: argparse.Namespace) -> None:
     from enzpy import pipeline
     from enzpy.backend import standalone  # noqa: F401
 
-    mode = _choose("--mode", options.mode, MODES)
-    returns = _choose("--return", options.returns, _RETURNS)
+    wanted = modes.parse(options.mode, options.returns, options.width)
     if options.ir is not None:
-        _choose("--ir", options.ir, {stage: stage for stage in pipeline.STAGES})
+        spelling.choose("--ir", options.ir, {stage: stage for stage in pipeline.STAGES})
     # The user's module may change the working directory.
     file = None if options.output is None else os.path.abspath(options.output)
     paint = output.painter(options.color, to_file=file is not None)
@@ -55,17 +37,17 @@ def run(options: argparse.Namespace) -> None:
             raise CommandError(f"{options.output} is the function's own file; write to another")
         given = [spelling.parse(word, module) for word in options.arguments]
         args, keywords = binding.bind(f, given)
-        with settings.override(optimize=options.optimize):
-            text = show(mode, f, [returns, *args], options.ir, keywords)
-        if _always_raises(f, args, keywords):
+        request, values = modes.request(wanted, f, args, keywords), arguments.values_of(args)
+        with settings.override(optimize=options.optimize, debug_nans=options.debug_nans):
+            text = text_of(f, values, request, options.ir)
+        if _always_raises(f, values, request):
             print(_ALWAYS_RAISES, file=sys.stderr)
     output.write(paint(text.rstrip("\n") + "\n"), file)
 
 
-def _always_raises(f: Any, args: list[annotations.Annotation], keywords: tuple[str, ...]) -> bool:
+def _always_raises(f: Any, values: list[Any], request: Request) -> bool:
     """A wrong rank is no refusal: it compiles to the `IndexError` that Python would raise."""
-    request = Request(tuple(arguments.role_of(type(arg)) for arg in args), keywords)
-    trace = with_deep_stack(lambda: traced(f, arguments.values_of(args), request))
+    trace = with_deep_stack(lambda: traced(f, values, request))
     return not trace.interface.returns
 
 

@@ -19,12 +19,11 @@ def array(dtype: Any, rank: int, layout: str = "C") -> np.ndarray:
     return np.ones(shape, dtype, order="F" if layout == "F" else "C")
 
 
-def annotated(value: Any, activity: type[Annotation] | None) -> Annotation:
-    cls = activity or _usual_activity(value)
+def annotated(value: Any, cls: type[Annotation]) -> Annotation:
     return cls(value, make_zero(value)) if issubclass(cls, Shadowed) else cls(value)
 
 
-def _usual_activity(value: Any) -> type[Annotation]:
+def usual_activity(value: Any) -> type[Annotation]:
     floats = {type(leaf) for leaf in kinds.leaves(kinds.kind_of(value)) if kinds.is_float(leaf)}
     if kinds.ArrayKind in floats:
         return MixedDuplicated if kinds.ScalarKind in floats else Duplicated

@@ -4,14 +4,16 @@ import ast
 import contextlib
 import re
 import unicodedata
+from collections.abc import Mapping
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from enzpy import annotations, kinds
 from enzpy.cli import samples
 from enzpy.cli.errors import CommandError
 from enzpy.kinds import Absent
 
+T = TypeVar("T")
 ACTIVITIES: dict[str, type[annotations.Annotation]] = {
     "const": annotations.Const,
     "active": annotations.Active,
@@ -36,6 +38,14 @@ class Given(NamedTuple):
     name: str | None = None
     activity: type[annotations.Annotation] | None = None
     sample: Any = Absent
+
+
+def choose(option: str, word: str, choices: Mapping[str, T]) -> T:
+    """A choice by its short name, or by the name that it has in the API."""
+    for short, choice in choices.items():
+        if word in (short, getattr(choice, "__name__", str(choice))):
+            return choice
+    raise CommandError(f"{option} takes one of {', '.join(choices)}, not {word!r}")
 
 
 def identifier(word: str) -> str:

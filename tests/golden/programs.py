@@ -33,3 +33,11 @@ def square_root(a):
 def logistic(w, X, y):
     z = X @ w
     return np.mean(np.logaddexp(0.0, z) - y * z)
+
+
+def decay(amounts, rate):
+    total = 0.0
+    for i in range(len(amounts)):
+        amounts[i] *= math.exp(-rate * i)
+        total += amounts[i]
+    return total

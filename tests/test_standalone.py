@@ -1,0 +1,189 @@
+"""The function `run`, at the end of a printed module, gives the numbers that the API gives."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import enzpy
+from enzpy import (
+    Active,
+    ArgumentError,
+    BatchDuplicated,
+    Const,
+    Duplicated,
+    Forward,
+    ForwardWithPrimal,
+    Reverse,
+    ReverseWithPrimal,
+    autodiff,
+)
+from enzpy.annotations import ReverseSplitWidth, ReverseSplitWithPrimal
+from enzpy.api.copies import request_for_copies
+from enzpy.api.inspection import text_of
+
+WEIGHTS = np.array([0.5, -np.inf, 2.5])
+
+
+def mixing(x, a, scratch):
+    """`scratch` needs a hidden shadow."""
+    for i in range(3):
+        scratch[i, 1] = math.sin(a * x[i]) * max(WEIGHTS[i], 1.0)
+    for i in range(3):
+        x[i] = scratch[i, 1] * scratch[i - 1, 1]
+    return x[0] * x[1] + x[2]
+
+
+def spreading(x, a, scratch):
+    return mixing(x, a, scratch), 3, a * x
+
+
+def shifting(x, y):
+    for i in range(len(x)):
+        x[i] *= y[i]
+    return x[0] * y[0]
+
+
+@pytest.fixture(autouse=True)
+def uncompiled():
+    with enzpy.settings.override(jit=False):
+        yield
+
+
+def load(text):
+    namespace = {}
+    exec(text, namespace)
+    return namespace["run"]
+
+
+def point(order="C"):
+    return np.array([0.3, 0.5, 0.7]), 1.25, np.zeros((3, 2), order=order)
+
+
+def directions(width, size=3):
+    return tuple(np.random.default_rng(0).normal(size=(width, size)).copy())
+
+
+def assert_same(got, expected):
+    if isinstance(expected, tuple):
+        assert isinstance(got, tuple) and len(got) == len(expected)
+        for pair in zip(got, expected, strict=True):
+            assert_same(*pair)
+    else:
+        assert_allclose(got, expected, rtol=1e-13, strict=True)
+
+
+def test_forward():
+    x, a, scratch = point()
+    args = Duplicated(x, *directions(1)), Duplicated(a, 0.5), Const(scratch)
+    run = load(enzpy.source(ForwardWithPrimal, spreading, *args))
+    (first, _, last), value = autodiff(ForwardWithPrimal, spreading, *args)
+    (x, a, scratch), (x_dot,) = point(), directions(1)
+    assert_same(run(x, x_dot, a, 0.5, scratch), (*value, first, last))
+    assert_same((x, x_dot), (args[0].val, args[0].dval))
+    assert "the value, then the tangent" in run.__doc__ and "`x_dot` is written" in run.__doc__
+
+
+@pytest.mark.parametrize(("order", "jit"), [("C", False), ("F", False), ("F", True)])
+def test_forward_batch(order, jit):
+    (x, a, scratch), a_dot = point(order), (1.0, 0.0, -2.0)
+    args = BatchDuplicated(x, directions(3)), BatchDuplicated(a, a_dot), Const(scratch)
+    run = load(enzpy.source(Forward, mixing, *args))
+    expected = autodiff(Forward, mixing, *args)
+    (x, a, scratch), x_dot = point(order), directions(3)
+    with enzpy.settings.override(jit=jit):
+        assert_same((run(x, x_dot, a, a_dot, scratch), x_dot), (expected, args[0].dval))
+    assert "a tuple of 3" in run.__doc__
+
+
+@pytest.mark.parametrize("mode", [ReverseWithPrimal, ReverseSplitWidth(ReverseSplitWithPrimal, 3)])
+def test_reverse_batch(mode):
+    (x, a, scratch), seeds = point(), (1.0, 2.0, -3.0)
+    args = BatchDuplicated(x, directions(3)), Active(a), Const(scratch)
+    run = load(enzpy.source(mode, mixing, *args))
+    (_, d_a, _), value = autodiff(ReverseWithPrimal, mixing, *args, seed=seeds)
+    (x, a, scratch), d_x = point(), directions(3)
+    assert_same((run(x, d_x, a, scratch, seeds), d_x), ((value, d_a), args[0].dval))
+
+
+@pytest.mark.parametrize("mode", [Forward, Reverse], ids=repr)
+def test_batch_of_overlapping_arguments(mode):
+    def arguments():
+        whole, shadows = np.arange(1.0, 5.0), directions(3, 4)
+        parts = slice(1, None), slice(-1)
+        return shadows, [BatchDuplicated(whole[p], tuple(s[p] for s in shadows)) for p in parts]
+
+    expected, args = arguments()
+    run = load(enzpy.source(mode, shifting, *args))
+    outcome = autodiff(mode, shifting, *args)
+    got, (x, y) = arguments()
+    assert_same(run(x.val, x.dval, y.val, y.dval), outcome if mode.forward else ())
+    assert_same(got, expected)
+
+
+def printed(f, args, active, **options):
+    return load(text_of(f, args, request_for_copies(active, **options)))
+
+
+def test_hvp():
+    run = printed(mixing, point(), [True, False, False], method="hvp")
+    x, a, scratch = point()
+    expected = enzpy.hvp(mixing, x, *directions(1), a, scratch)
+    assert_same(run(x, *directions(1), a, scratch), (expected,))
+    assert "`x`, `scratch` are unspecified" in run.__doc__
+
+
+def test_hvp_of_a_scalar_and_an_array():
+    def f(p):
+        return p[0] ** 3 * np.sum(p[1] ** 2)
+
+    a, x, (v,) = 2.0, point()[0], directions(1)
+    run = printed(f, [(a, x)], [True], method="hvp")
+    assert_same(run(a, 0.5, x, v), enzpy.hvp(f, (a, x), (0.5, v)))
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_hessian(width):
+    run = printed(mixing, point("F"), [True, False, False], method="hvp", width=width, matrix=True)
+    assert_same(run(*point("F")), (enzpy.hessian(mixing, *point("F")),))
+
+
+def test_hessian_of_overlapping_arguments():
+    def views():
+        whole = np.arange(1.0, 5.0)
+        return whole[1:], whole[:-1]
+
+    run = printed(shifting, views(), [True, False], method="hvp", width=2, matrix=True)
+    assert_same(run(*views()), (enzpy.hessian(shifting, *views()),))
+
+
+@pytest.mark.parametrize("method", ["forward", "reverse"])
+def test_jacobian(method):
+    options = {"with_primal": True, "method": method, "width": 3, "matrix": True}
+    run = printed(spreading, point(), [True, True, False], **options)
+    x, a, scratch = point()
+    by_x, by_a, _ = enzpy.jacobian(Forward, spreading, x, a, Const(scratch))
+    matrix = np.column_stack([np.vstack(by_x[::2]), np.hstack(by_a[::2])])
+    assert_same(run(*point()), (*spreading(*point()), matrix))
+    assert "a column for each float of `x`, `a`" in run.__doc__
+
+
+def test_result_that_is_an_int_or_a_float():
+    run = load(enzpy.source(ReverseWithPrimal, lambda a: a * a if a > 0 else 7, Active(1.0)))
+    assert (run(3.0), run(-3.0)) == ((9.0, 6.0), (7, 0.0))
+
+
+def test_shadows_of_the_wrong_shape_are_refused():
+    x, a, scratch = point()
+    run = load(enzpy.source(Reverse, mixing, Duplicated(x, x.copy()), Const(a), Const(scratch)))
+    with pytest.raises(ArgumentError, match=r"`d_x` must have shape \(3,\)"):
+        run(x, np.zeros(2), a, scratch)
+    args = BatchDuplicated(x, directions(2)), Const(a), Const(scratch)
+    run = load(enzpy.source(Reverse, mixing, *args))
+    with pytest.raises(ArgumentError, match="`d_x` must be a tuple of 2"):
+        run(x, directions(3), a, scratch)
+    with pytest.raises(ArgumentError, match="each of `d_x` must have shape"):
+        run(x, directions(2, 4), a, scratch)
+    with pytest.raises(ArgumentError, match="`seed` must be a tuple of 2"):
+        run(x, directions(2), a, scratch, 1.0)
