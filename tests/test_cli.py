@@ -178,6 +178,8 @@ def run_signature(text):
         ("active:f32", Active(np.float32(1))),
         ("v=Active:float64", Active(np.float64(1))),
         ("v=-0.5", Active(1.0)),
+        ("complex", Active(1j)),
+        ("c64[:]", shadowed(np.ones(3, np.complex64))),
         ("int", 1),
         ("u8", np.uint8(1)),
         ("bool", True),

@@ -169,6 +169,21 @@ def test_jacobian(method):
     assert "a column for each float of `x`, `a`" in run.__doc__
 
 
+def test_complex_numbers_are_pairs():
+    def f(z, w):
+        return np.sum(z * z) * w
+
+    z, dz, w = np.array([1 + 2j, 3 - 1j]), np.zeros(2, complex), 0.5 + 2j
+    args = Duplicated(z, dz), Active(w)
+    run = load(enzpy.source(ReverseWithPrimal, f, *args))
+    (_, dw), value = autodiff(ReverseWithPrimal, f, *args, seed=2 - 1j)
+    d_parts = np.zeros((2, 2))
+    got = run(z.view(float).reshape(2, 2), d_parts, w.real, w.imag, 2.0, -1.0)
+    assert_same(got, (value.real, value.imag, dw.real, dw.imag))
+    assert_same(d_parts.view(complex).ravel(), dz)
+    assert "complex number" in run.__doc__
+
+
 def test_result_that_is_an_int_or_a_float():
     run = load(enzpy.source(ReverseWithPrimal, lambda a: a * a if a > 0 else 7, Active(1.0)))
     assert (run(3.0), run(-3.0)) == ((9.0, 6.0), (7, 0.0))

@@ -12,7 +12,7 @@ from enzpy.backend import tree
 from enzpy.backend.emit_module import RESERVED
 from enzpy.backend.wrapping import WIDTH, wrapped
 from enzpy.interface import Generated, Interface, NumberKind, Overlaps, Request, Shadow, padded
-from enzpy.kinds import ArrayKind
+from enzpy.kinds import ArrayKind, Kind, Leaf, is_complex, leaves
 
 _LARGEST_LITERAL = 1000
 _SHADOW_NAMES = ("{}_dot", "d_{}", "d_{}_dot")  # by level; in reverse mode level 0 is the second
@@ -32,8 +32,6 @@ def driver(
 def _literal(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
-    if isinstance(value, complex):
-        return f"np.complex128({_literal(value.real)}, {_literal(value.imag)})"
     return repr(value).replace("inf", "np.inf").replace("nan", "np.nan")
 
 
@@ -44,6 +42,15 @@ def _default(value: Any, kind: Any) -> str:
         return ""
     order = ", order='F'" * (kind.layout == "F")
     return f"=np.array({_literal(value.tolist())}, {kind.dtype!r}{order})"
+
+
+def _reals(result: interface.Result) -> list[Leaf | NumberKind]:
+    """The leaves, with each complex scalar twice."""
+    return [
+        leaf
+        for leaf in interface.result_leaves(result)
+        for _ in range(interface.flat_count(leaf) if is_complex(leaf) else 1)
+    ]
 
 
 def _call(function: str, *args: object) -> str:
@@ -61,7 +68,7 @@ class _Driver:
         self.active = [number for number, given in enumerate(described.inputs) if given.active]
         self.scalars = [number for number in self.active if not described.inputs[number].is_array]
         part = interface.seeded_part(described.result, request.seeded)
-        self.floats = list(filter(interface.takes_seed, interface.result_leaves(part)))
+        self.floats = list(filter(interface.takes_seed, _reals(part)))
         self.shadows = {
             (s.number, s.level): self.name(s.number, s.level) for s in generated.shadows
         }
@@ -175,7 +182,7 @@ class _Driver:
     def returned(self) -> Iterator[str]:
         """Each item that `run` returns, in terms of the flat tuple `out` of compiled code."""
         request, places = self.request, count()
-        for leaf in interface.result_leaves(self.described.result) * request.with_primal:
+        for leaf in _reals(self.described.result) * request.with_primal:
             if isinstance(leaf, NumberKind):
                 real, is_int, integer = (f"out[{next(places)}]" for _ in range(3))
                 yield f"{integer} if {is_int} else {real}"
@@ -252,6 +259,10 @@ class _Driver:
                 yield f"`{self.given[number]}` is written too, and ends as {state}."
         for group in self.overlaps:
             yield f"The memory of {self.listed(group)} may overlap, and shadows must overlap alike."
+        read = (kind for _, kind in described.assumptions)
+        given_kinds = [leaf for kind in read if isinstance(kind, Kind) for leaf in leaves(kind)]
+        if any(map(is_complex, [*given_kinds, *_reals(described.result)])):
+            yield "A complex number is two real ones. In an array they lie along a last axis."
         if any(given.argument is None for given in described.inputs):
             yield (
                 "Keyword defaults are the globals, closure variables and defaults as they were "
