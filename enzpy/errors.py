@@ -16,6 +16,10 @@ class UnsupportedError(EnzpyError):
     """The program uses something that enzpy cannot differentiate."""
 
 
+class MissingRuleError(UnsupportedError):
+    """A function has custom rules, but none for the mode that was asked for."""
+
+
 class ArgumentError(EnzpyError, TypeError, ValueError):
     """A wrong call, such as a shadow of another shape."""
 
