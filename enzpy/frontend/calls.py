@@ -23,6 +23,7 @@ from enzpy.frontend.lowering import (
 from enzpy.frontend.names import bind, is_absent
 from enzpy.frontend.source import Source, read_source
 from enzpy.library import ordering, sequences
+from enzpy.library.complexes.declared import require_declared
 from enzpy.library.merge import CONFLICT_ADVICE, Conflict
 from enzpy.library.messages import Raisable, is_exception_class
 from enzpy.library.registry import EXACT_LAYOUT, FUNCTIONS, LIBRARY_ADVICE, signature
@@ -155,6 +156,7 @@ def _call_library(
         raise Refusal(
             f"this call of {name} is not supported: {error}", "Use its plain form."
         ) from None
+    require_declared(meaning, name, args, keywords)
     result = meaning(c, *args, **keywords)
     if meaning in EXACT_LAYOUT:
         return result

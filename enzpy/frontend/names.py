@@ -189,7 +189,7 @@ def _static_attribute(c: Lowering, owner: Static, name: str) -> Symbol | None:
 
 
 def _library(name: str) -> Static:
-    if name.partition(".")[0] not in ("math", "numpy", "numba", "enzpy"):
+    if name.partition(".")[0] not in ("math", "cmath", "numpy", "numba", "enzpy"):
         raise Refusal(
             f"importing `{name}` inside a function is not supported",
             "Import it at the top of the module.",

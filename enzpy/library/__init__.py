@@ -2,11 +2,12 @@
 
 from enzpy.library import sequences  # isort: skip
 from enzpy.library import arrays, builtin, creation, math_module, messages, ufuncs
-from enzpy.library.complexes import components
+from enzpy.library.complexes import cmath_module, components
 
 __all__ = [
     "arrays",
     "builtin",
+    "cmath_module",
     "components",
     "creation",
     "math_module",

@@ -12,6 +12,7 @@ from enzpy.ir.nodes import FALSE, TRUE, Const, Value, const
 from enzpy.ir.types import BOOL, COMPLEX, FLOAT, INT, SCALAR_TYPES, ScalarType
 from enzpy.library import composites
 from enzpy.library.convert import (
+    REAL_ADVICE,
     as_integer,
     as_scalar,
     as_typed,
@@ -26,6 +27,7 @@ from enzpy.library.values import (
     Context,
     Number,
     Raises,
+    Refusal,
     Scalar,
     Static,
     Symbol,
@@ -59,6 +61,7 @@ UNARY_UFUNCS = {"neg": np.negative, "pos": np.positive, "invert": np.invert, "ab
 _BITWISE = ("and", "or", "xor")
 _INTEGER_ONLY = (*_BITWISE, "lshift", "rshift")
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+_REAL_ONLY = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "floordiv": "//", "mod": "%"}
 _LARGEST_FOLDED_POWER = 4096
 
 
@@ -76,8 +79,14 @@ def resolve(ufunc: np.ufunc, operands: list[Scalar]) -> list[ScalarType]:
         raise Raises(TypeError, str(error)) from None
 
 
+def _require_defined(code: str, *operands: Symbol) -> None:
+    if code in _REAL_ONLY and any(isinstance(x, Scalar) and x.type.is_complex for x in operands):
+        raise Refusal(f"`{_REAL_ONLY[code]}` is not supported on complex numbers", REAL_ADVICE)
+
+
 def binary(c: Context, code: str, left: Symbol, right: Symbol) -> Symbol:
     left, right = present(c, left), present(c, right)
+    _require_defined(code, left, right)
     folded = _fold_python(c, code, left, right)
     if folded is not None:
         return folded
@@ -302,6 +311,7 @@ def _integer_power(c: Context, base: Scalar, exponent: Scalar) -> Value:
 
 
 def numpy_binary(c: Context, code: str, a: Scalar, b: Scalar) -> Scalar:
+    _require_defined(code, a, b)
     if code in opcodes.COMPARISONS and not a.type.is_float and not b.type.is_float:
         return Scalar(_compare_integers(c, code, a.value, b.value), weak=False)
     type_ = resolve(UFUNCS[code], [a, b])[0]

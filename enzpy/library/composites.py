@@ -1,5 +1,6 @@
 """Library functions written as ordinary Python. enzpy compiles them at their call sites."""
 
+import cmath
 import math
 from typing import Any
 
@@ -121,15 +122,15 @@ def spacing(x: Any) -> Any:
     return np.nextafter(x, -math.inf if x < 0 else math.inf) - x
 
 
-def isclose(a: float, b: float, relative: float, absolute: float) -> bool:
+def isclose(a: complex, b: complex, relative: float, absolute: float) -> bool:
     if relative < 0 or absolute < 0:
         raise ValueError("tolerances must be non-negative")
     limit = max(relative * max(abs(a), abs(b)), absolute)
-    return a == b or (math.isfinite(a) and math.isfinite(b) and abs(a - b) <= limit)
+    return a == b or (cmath.isfinite(a) and cmath.isfinite(b) and abs(a - b) <= limit)
 
 
 def numpy_isclose(a: Any, b: Any, relative: Any, absolute: Any, equal_nan: Any) -> Any:
-    near = math.isfinite(b) and abs(a - b) <= absolute + relative * abs(b)
+    near = cmath.isfinite(b) and abs(a - b) <= absolute + relative * abs(b)
     return np.bool_(near or a == b or (equal_nan and a != a and b != b))
 
 

@@ -19,6 +19,8 @@ from enzpy.library.values import (
 )
 from enzpy.library.views import converted, read, size
 
+REAL_ADVICE = "Apply it to `.real`, `.imag` or `abs(...)`."
+
 
 def require_fits(c: Context, ok: Value) -> None:
     c.refuse_unless(

@@ -10,6 +10,7 @@ from numba import types as numba_types
 from enzpy.ir.nodes import FALSE, TRUE, Value, const
 from enzpy.ir.types import INT, SCALAR_TYPES
 from enzpy.library import arithmetic, composites
+from enzpy.library.complexes.components import PREDICATES, direction
 from enzpy.library.convert import (
     as_integer,
     as_scalar,
@@ -24,6 +25,7 @@ from enzpy.library.math_module import FORMULAS
 from enzpy.library.registry import FUNCTIONS, call, implements
 from enzpy.library.storing import is_array_like
 from enzpy.library.values import (
+    NONE,
     Array,
     Context,
     Number,
@@ -32,6 +34,7 @@ from enzpy.library.values import (
     Static,
     Symbol,
     Tuple,
+    is_none,
     literal,
 )
 from enzpy.library.views import converted
@@ -104,6 +107,8 @@ def _identity(c: Context, x: Value) -> Value:
 
 
 def _sign(c: Context, x: Value) -> Value:
+    if x.scalar_type.is_complex:
+        return direction(c, x)
     negative = (
         c("select", c("lt", x, 0), const(-1, x.scalar_type), 0) if x.scalar_type.kind != "u" else x
     )
@@ -124,6 +129,11 @@ def _integer_fmod(c: Context, x: Value, y: Value) -> Value:
     floored = c("mod", x, y)
     crossed = c("and", c("ne", floored, 0), c("xor", c("lt", x, 0), c("lt", y, 0)))
     return c("select", crossed, c("sub", floored, y), floored)
+
+
+def _reciprocal(c: Context, x: Value) -> Value:
+    """The sign of this zero gives a complex result the signs that NumPy's has."""
+    return c("div", const(complex(1, -0.0) if x.scalar_type.is_complex else 1, x.scalar_type), x)
 
 
 def _integer_reciprocal(c: Context, x: Value) -> Value:
@@ -156,15 +166,15 @@ _FORMULAS: dict[str, Formula] = {
     },
     "rad2deg": FORMULAS["degrees"],
     "deg2rad": FORMULAS["radians"],
-    "isnan": _on_floats(FORMULAS["isnan"], lambda c, x: FALSE),
-    "isinf": _on_floats(FORMULAS["isinf"], lambda c, x: FALSE),
-    "isfinite": _on_floats(FORMULAS["isfinite"], lambda c, x: TRUE),
+    "isnan": _on_floats(PREDICATES["isnan"], lambda c, x: FALSE),
+    "isinf": _on_floats(PREDICATES["isinf"], lambda c, x: FALSE),
+    "isfinite": _on_floats(PREDICATES["isfinite"], lambda c, x: TRUE),
     "minimum": _on_floats(_op("minimum"), _op("min")),
     "maximum": _on_floats(_op("maximum"), _op("max")),
     "fmin": _on_floats(partial(_ignoring_nan, code="min"), _op("min")),
     "fmax": _on_floats(partial(_ignoring_nan, code="max"), _op("max")),
     "fmod": _on_floats(_op("fmod"), _integer_fmod),
-    "reciprocal": _on_floats(lambda c, x: c("div", 1, x), _integer_reciprocal),
+    "reciprocal": _on_floats(_reciprocal, _integer_reciprocal),
     "square": lambda c, x: _binary(c, "mul", x, x),
     "float_power": lambda c, x, y: _binary(c, "pow", x, y),
     "divmod": lambda c, x, y: (_binary(c, "floordiv", x, y), c("mod", x, y)),
@@ -190,12 +200,16 @@ def _register_constructor(name: str) -> None:
         if is_array_like(x):
             return call(c, np.asarray, x, to.numpy)
         if isinstance(x, Static) and type(x.object) is str and to.is_float:
-            x = FUNCTIONS[float](c, x)
+            x = FUNCTIONS[complex if to.is_complex else float](c, x)
         if isinstance(x, Array) or (isinstance(x, Scalar) and not x.weak):
             return Scalar(converted(c, as_scalar(c, x).value, to), weak=False)
         return Scalar(stored_as(c, x, to), weak=False)
 
-    implements(to.numpy.type, getattr(numba_types, name, None))(construct)
+    def construct_complex(c: Context, real: Symbol = _ZERO, imag: Symbol = NONE, /) -> Symbol:
+        return construct(c, real if is_none(imag) else call(c, complex, real, imag))
+
+    register = implements(to.numpy.type, getattr(numba_types, name, None))
+    register(construct_complex if to.is_complex else construct)
 
 
 for _name in SCALAR_TYPES:

@@ -1,6 +1,7 @@
 """Writes docs/functions.md from the registry."""
 
 import builtins
+import cmath
 import math
 import operator
 import sys
@@ -12,12 +13,13 @@ import numpy as np
 
 import enzpy.library  # noqa: F401  (it fills the registry)
 from enzpy.library import registry
+from enzpy.library.complexes.declared import declared
 
 # Each heading lists the modules of enzpy.library whose meanings go under it.
 _TOPICS = {
     "Making arrays": "creation ufuncs ranges grids index_tricks tapers",
     "Shapes and types": "attributes dtypes",
-    "Elementwise": "elementwise pointwise comparing",
+    "Elementwise": "elementwise pointwise comparing components",
     "Reductions and scans": "reductions ufunc_methods ignoring_nan",
     "Statistics": "averages quantiles histograms",
     "Products and norms": "products einsum vectors norms diagonals",
@@ -38,7 +40,7 @@ _NUMPY = [
     ("lib.stride_tricks.", np.lib.stride_tricks),
     *(("", module) for module in _SERIES),
 ]
-_PYTHON = {"Built in": builtins, "`math`": math, "`operator`": operator}
+_PYTHON = {"Built in": builtins, "`math`": math, "`cmath`": cmath, "`operator`": operator}
 _NUMPY_VERSION = np.lib.NumpyVersion(np.__version__)
 VERSIONS = (
     f"Python {sys.version_info.major}.{sys.version_info.minor} "
@@ -53,6 +55,9 @@ norms that need singular values.
 
 A name with no dot in front is in `np`. `.name()` is a method of arrays, whose first argument here
 is the array itself, and `ufunc` stands for any elementwise ufunc.
+
+Names in **bold** also take complex numbers. The others refuse a complex operand, `out` or `dtype`.
+A method of a ufunc takes them if the ufunc does.
 
 This page is generated from the registry, with {VERSIONS}:
 
@@ -107,21 +112,27 @@ def _entries():
         yield registry.SUBSCRIPTS[id(trick)], f"{name}[...]", ""
 
 
-def _quoted(names):
-    return ", ".join(f"`{name}`" for name in dict.fromkeys(names))
+def _quoted(meaning, name):
+    is_gated = not name.endswith("]") and meaning not in registry.ARRAY_ATTRIBUTES.values()
+    return f"**`{name}`**" if meaning in declared() or not is_gated else f"`{name}`"
+
+
+def _listed(names):
+    return ", ".join(dict.fromkeys(names))
 
 
 def page():
     topics = {heading: defaultdict(list) for heading in _TOPICS}
     for meaning, name, arguments in _entries():
-        topics[_heading(meaning)][arguments].append(name)
+        topics[_heading(meaning)][arguments].append(_quoted(meaning, name))
     lines = [_INTRODUCTION]
     for heading, groups in topics.items():
         lines += [f"## {heading}", "", "| Functions | Arguments |", "|---|---|"]
         for arguments, names in groups.items():
-            lines.append(f"| {_quoted(names)} | {arguments and f'`{arguments}`'} |")
+            lines.append(f"| {_listed(names)} | {arguments and f'`{arguments}`'} |")
         lines.append("")
     lines += ["## Python's own", "", "| Module | Functions |", "|---|---|"]
     for title, module in _PYTHON.items():
-        lines.append(f"| {title} | {_quoted(name for name, _ in _registered_in(module))} |")
+        names = (_quoted(registry.FUNCTIONS[f], name) for name, f in _registered_in(module))
+        lines.append(f"| {title} | {_listed(names)} |")
     return "\n".join([*lines, ""])

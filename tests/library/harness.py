@@ -1,6 +1,7 @@
 """Runs source text under plain Python and under enzpy, and compares all that can be observed."""
 
 import atexit
+import cmath
 import itertools
 import math
 import operator
@@ -18,7 +19,14 @@ from enzpy import Const, ReverseWithPrimal, UnsupportedError
 
 INTEGERS = [np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32, np.uint64]
 TYPES = [bool, int, float, np.bool_, np.float32, np.float64, *INTEGERS]
-NAMESPACE = {"np": np, "math": math, "operator": operator, "numba": numba, "enzpy": enzpy}
+NAMESPACE = {
+    "np": np,
+    "math": math,
+    "cmath": cmath,
+    "operator": operator,
+    "numba": numba,
+    "enzpy": enzpy,
+}
 SPECIAL = [0.0, -0.0, math.inf, -math.inf, math.nan]
 
 _FOLDER = Path(tempfile.mkdtemp())

@@ -87,6 +87,7 @@ def basis(family: str, x: Any, out: Any) -> None:
 def series_derivative(family: str, coefficients: Any, m: int, scale: Any) -> None:
     """In place. Each step leaves one coefficient fewer, and a zero after them."""
     n = len(coefficients)
+    widened: Any = complex if np.iscomplexobj(coefficients) else float
     for length in range(n, max(n - m, 0), -1):
         above = near = far = 0.0  # the old coefficient of degree k + 1, and two running sums
         for k in range(length - 1, -1, -1):
@@ -100,4 +101,4 @@ def series_derivative(family: str, coefficients: Any, m: int, scale: Any) -> Non
                 new = near = near - above
             else:
                 new = (k + 1.0) * above * (2 if family == "herm" else 1)
-            above, coefficients[k] = float(coefficients[k] * scale), new
+            above, coefficients[k] = widened(coefficients[k] * scale), new

@@ -57,15 +57,18 @@ def covariance(x: Any, ddof: Any, fweights: Any, aweights: Any) -> Any:
         centred = (x - mean).astype(x.dtype)
         weighed = centred * w
         freedom = total - (ddof if aweights is None else ddof * np.sum(w * aweights) / total)
-    result = centred @ weighed.T
+    result = centred @ weighed.T.conj()
     return (result * np.divide(1, max(freedom, 0.0))).astype(result.dtype)
 
 
 def correlation(covariances: Any) -> Any:
     if covariances.ndim == 0:
         return covariances / covariances
-    deviations = np.sqrt(np.einsum("ii->i", covariances))
-    return np.clip(covariances / deviations[:, None] / deviations, -1, 1)
+    deviations = np.sqrt(np.einsum("ii->i", covariances).real)
+    result = covariances / deviations[:, None] / deviations
+    if np.iscomplexobj(result):
+        return np.clip(result.real, -1, 1) + 1j * np.clip(result.imag, -1, 1)
+    return np.clip(result, -1, 1)
 
 
 def bincount(x: Any, weights: Any, minlength: int) -> Any:

@@ -29,7 +29,7 @@ from enzpy.library.values import (
 )
 
 _FLOAT = Static(float)
-_PYTHON_TYPES = {"f": float, "i": int, "u": int, "b": bool}
+_PYTHON_TYPES = {"c": complex, "f": float, "i": int, "u": int, "b": bool}
 
 
 @implements(np.fromfunction, exact_layout=True)
@@ -54,13 +54,17 @@ def _first_call(
         return result
 
     def fits_lower_kind(x: Scalar) -> Value:
+        if x.type.is_complex:
+            return c("eq", c("imag", x.value, to=x.type.part), 0)
         if x.type.is_float:
             return c("eq", c("floor", x.value), x.value)
         return FALSE if x.type == BOOL else c("within", c.cast(x.value, INT), 2)
 
     for item in result.items if isinstance(result, Tuple) else [result]:
         fits = elementwise(c, fits_lower_kind, to_array(c, item))
-        problem = "the first result may be an int or a bool, to which NumPy converts all the others"
+        problem = (
+            "the first result may be of a narrower kind, to which NumPy converts all the others"
+        )
         c.refuse_unless(c("not", call(c, np.all, fits).value), problem, advice)
     return result
 

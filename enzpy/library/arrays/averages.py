@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from enzpy.ir.nodes import FALSE, Value, const
-from enzpy.ir.types import BOOL, FLOAT
+from enzpy.ir.types import BOOL, COMPLEX, FLOAT
 from enzpy.library import lengths, views
 from enzpy.library.algorithms import statistics
 from enzpy.library.arrays.arguments import FALSE_, TRUE_, as_axes, flag, require_all
@@ -79,7 +79,8 @@ def _average(
         )
     else:
         w = _aligned(c, to_array(c, weights), array, axis)
-        dtype = (common_type(array, w) if array.element.is_float else FLOAT).numpy
+        least = array.element if array.element.is_float else FLOAT
+        dtype = np.result_type(least.numpy, w.element.numpy)
         total = call(c, np.sum, w, axis, dtype, keepdims=keepdims)
         require_all(c, total, "Weights sum to zero, can't be normalized", ZeroDivisionError)
         weighed = call(c, np.multiply, array, w, dtype=dtype)
@@ -126,7 +127,7 @@ def _cov(
     dtype: Symbol = NONE,
 ) -> Symbol:
     parts = [_variables(c, each, flag(c, rowvar, "rowvar")) for each in (m, y) if not is_none(each)]
-    type_ = element_type(c, dtype, FLOAT)
+    type_ = element_type(c, dtype, COMPLEX if common_type(*parts).is_complex else FLOAT)
     if not type_.is_float:
         raise Refusal("a covariance in an integer dtype is not supported", "Use a float dtype.")
     x = parts[0] if len(parts) == 1 else call(c, np.concatenate, tuple(parts))

@@ -1,4 +1,4 @@
-"""Tests of whole arrays, and of whether values are complex, which none here are."""
+"""Tests of whole arrays, and of whether values are complex."""
 
 from dataclasses import replace
 from functools import wraps
@@ -8,12 +8,23 @@ import numpy as np
 from enzpy.ir.nodes import FALSE, Value
 from enzpy.library import operators
 from enzpy.library.arrays import pointwise  # noqa: F401  # for `np.isclose`
-from enzpy.library.arrays.arguments import FALSE_, TRUE_, ZERO_
+from enzpy.library.arrays.arguments import FALSE_, ZERO_
 from enzpy.library.arrays.elementwise import elementwise
-from enzpy.library.convert import truth
+from enzpy.library.convert import as_float, truth
 from enzpy.library.registry import FUNCTIONS, call, implements
-from enzpy.library.storing import to_array
-from enzpy.library.values import NONE, Array, Context, Optional, Refusal, Scalar, Symbol, is_none
+from enzpy.library.storing import natural_element, to_array
+from enzpy.library.values import (
+    Array,
+    Context,
+    Optional,
+    Refusal,
+    Scalar,
+    Symbol,
+    is_none,
+    literal,
+)
+
+_HUNDRED = literal(100)
 
 
 @implements(np.allclose)
@@ -68,8 +79,7 @@ def _iscomplex(c: Context, x: Symbol) -> Symbol:
 
 @implements(np.isrealobj)
 def _isrealobj(c: Context, x: Symbol) -> Symbol:
-    to_array(c, x)  # refuses what is not real
-    return TRUE_
+    return literal(not natural_element(c, x).is_complex)
 
 
 @implements(np.iscomplexobj)
@@ -78,5 +88,14 @@ def _iscomplexobj(c: Context, x: Symbol) -> Symbol:
 
 
 @implements(np.real_if_close)
-def _real_if_close(c: Context, a: Symbol, tol: Symbol = NONE) -> Symbol:
-    return to_array(c, a)
+def _real_if_close(c: Context, a: Symbol, tol: Symbol = _HUNDRED) -> Symbol:
+    """A dtype cannot depend on values, so this is only for those that are close."""
+    array = to_array(c, a)
+    if not array.element.is_complex:
+        return array
+    given, epsilon = as_float(c, tol), float(np.finfo(array.element.numpy).eps)
+    limit = c("select", c("gt", given, 1), c("mul", given, epsilon), given)
+    is_close = call(c, np.less, call(c, np.abs, call(c, np.imag, array)), limit)
+    problem = "`np.real_if_close` of values that stay complex is not supported"
+    c.refuse_unless(call(c, np.all, is_close).value, problem, "Leave it out, or take `.real`.")
+    return call(c, np.real, array)

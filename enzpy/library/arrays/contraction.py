@@ -7,13 +7,17 @@ does `enzpy.optimize.products` hand them to BLAS.
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
+
+import numpy as np
 
 from enzpy.ir.nodes import ONE, ZERO, Value, const
 from enzpy.ir.types import ScalarType
 from enzpy.library import folding, lengths, ordering, sharing, views
 from enzpy.library.arrays.reductions import arithmetic_code
+from enzpy.library.complexes.components import of_parts
+from enzpy.library.registry import call
 from enzpy.library.values import Array, Context, Scalar
 
 Labels = Sequence[Hashable]
@@ -118,27 +122,34 @@ def _by_matrices(c: Context, a: Factor, b: Factor, output: Labels, type_: Scalar
         replace(b.array, shape=tuple((a if x in inner else b).length(x) for x in b.labels)),
         b.labels,
     )
-    left, right = (
-        _matrices(c, a, batch, rows, inner, type_),
-        _matrices(c, b, batch, inner, columns, type_),
+    lefts, rights = (
+        _planes(c, a, batch, rows, inner, type_.part),
+        _planes(c, b, batch, inner, columns, type_.part),
     )
+    left, right = lefts[0], rights[0]
     stack = lengths.broadcast_shapes(c, [left.shape[:-2], right.shape[:-2]])
     shape = (*stack, *map(a.length, rows), *map(b.length, columns))
-    result = views.allocate(c, type_, shape, zeroed=True)
-    target = sharing.rearranged(c, result, (*stack, left.shape[-2], right.shape[-1]))
+    results = [views.allocate(c, type_.part, shape, True) for _ in range(1 + type_.is_complex)]
+    targets = [sharing.rearranged(c, x, (*stack, left.shape[-2], right.shape[-1])) for x in results]
     with (
         c.nest(stack) as place,
         c.nest([*left.shape[-2:], right.shape[-1]], mark="product") as (i, k, j),
     ):
-        x, y = (
-            views.read(c, m, [*lengths.spread(c, place, stack, m.shape[:-2]), *at]).value
-            for m, at in ((left, (i, k)), (right, (k, j)))
+        xs, ys = (
+            [
+                views.read(c, m, [*lengths.spread(c, place, stack, m.shape[:-2]), *at])
+                for m in planes
+            ]
+            for planes, at in ((lefts, (i, k)), (rights, (k, j)))
         )
-        c.effect(
-            "accumulate",
-            target.buffer,
-            *views.buffer_index(c, target, [*place, i, j]),
-            c("mul", x, y),
+        for (p, x), (q, y) in product(enumerate(xs), enumerate(ys)):
+            target, term = targets[p != q], c("mul", x.value, y.value)
+            cell = views.buffer_index(c, target, [*place, i, j])
+            c.effect("accumulate", target.buffer, *cell, c("neg", term) if p and q else term)
+    result = results[0]
+    if type_.is_complex:
+        result = views.tabulate(
+            c, shape, lambda index: of_parts(c, *(views.read(c, x, index).value for x in results))
         )
     return Factor(result, [*batch, *rows, *columns]).aligned(c, output)
 
@@ -150,14 +161,19 @@ def _require_no_broadcast(c: Context, a: Value, b: Value) -> None:
         c.refuse_unless(c("eq", a, b, lengths=True), problem, "Use `np.broadcast_to` first.")
 
 
-def _matrices(
+def _planes(
     c: Context, factor: Factor, batch: Labels, rows: Labels, columns: Labels, type_: ScalarType
-) -> Array:
-    """A stack of matrices, each a box of its buffer, so that the tape can keep it by one copy."""
+) -> list[Array]:
+    """A stack of matrices, each a box of its buffer, so that the tape can keep it by one copy.
+
+    A complex factor gives a stack for each part, because BLAS needs a unit stride.
+    """
     sides = (lengths.product(c, [factor.length(x) for x in side]) for side in (rows, columns))
     shape = (*map(factor.length, batch), *sides)
     stack = sharing.rearranged(c, factor.aligned(c, [*batch, *rows, *columns]), shape)
+    if stack.element.is_complex:
+        return [views.copied(c, call(c, part, stack), type_) for part in (np.real, np.imag)]
     steps = [row[-2:] for row in views.mapping(stack)[1] if row[-2:] != (ZERO, ZERO)]
     is_box = len(steps) == 2 and set(steps) == {(ONE, ZERO), (ZERO, ONE)}
     is_ready = is_box and stack.element == type_ and stack.buffer.buffer_type.layout != "A"
-    return stack if is_ready else views.copied(c, stack, type_)
+    return [stack if is_ready else views.copied(c, stack, type_)]

@@ -9,6 +9,7 @@ from enzpy.library import folding, views
 from enzpy.library.arrays.arguments import as_vector, one_of
 from enzpy.library.arrays.products import common_type
 from enzpy.library.arrays.reductions import arithmetic_code
+from enzpy.library.complexes.components import conjugated
 from enzpy.library.registry import implements
 from enzpy.library.storing import to_array
 from enzpy.library.values import Array, Context, Static, Symbol, known
@@ -68,4 +69,4 @@ def _convolve(c: Context, a: Symbol, v: Symbol, mode: Symbol = _FULL) -> Symbol:
 @implements(np.correlate)
 def _correlate(c: Context, a: Symbol, v: Symbol, mode: Symbol = _VALID) -> Symbol:
     x, y = as_vector(c, a, "a"), as_vector(c, v, "v")
-    return _convolved(c, x, views.flipped(c, y, [0]), mode, leans_right=True)
+    return _convolved(c, x, views.flipped(c, conjugated(c, y), [0]), mode, leans_right=True)

@@ -1,5 +1,7 @@
 """`np.interp`."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from enzpy.ir.nodes import Value
@@ -8,11 +10,12 @@ from enzpy.library import lengths
 from enzpy.library.algorithms import calculus
 from enzpy.library.arrays.arguments import as_vector
 from enzpy.library.arrays.elementwise import elementwise
-from enzpy.library.convert import as_float
+from enzpy.library.complexes.components import of_parts
+from enzpy.library.convert import REAL_ADVICE, as_float
 from enzpy.library.registry import call, implements
 from enzpy.library.sequences import items_of
-from enzpy.library.storing import to_array
-from enzpy.library.values import NONE, Context, Scalar, Symbol, is_none
+from enzpy.library.storing import natural_element, to_array
+from enzpy.library.values import NONE, Context, Refusal, Scalar, Symbol, is_none
 
 
 @implements(np.interp)
@@ -25,6 +28,17 @@ def _interp(
     right: Symbol = NONE,
     period: Symbol = NONE,
 ) -> Symbol:
+    if any(natural_element(c, each).is_complex for each in (x, xp)):
+        raise Refusal("`np.interp` at complex points is not supported", REAL_ADVICE)
+    if natural_element(c, fp).is_complex:
+
+        def of(part: Callable[..., object]) -> Symbol:
+            given = (each if is_none(each) else call(c, part, each) for each in (fp, left, right))
+            return call(c, np.interp, x, xp, *given, period)
+
+        return elementwise(
+            c, lambda re, im: of_parts(c, re.value, im.value), of(np.real), of(np.imag)
+        )
     x, xp, fp = (call(c, np.asarray, each, FLOAT.numpy) for each in (x, xp, fp))
     knots, heights = as_vector(c, xp, "xp"), as_vector(c, fp, "fp")
     lengths.require_equal_shapes(c, knots.shape, heights.shape, "fp and xp differ in length")

@@ -10,6 +10,7 @@ import numpy as np
 from enzpy.ir.types import FLOAT
 from enzpy.library import views
 from enzpy.library.arrays.arguments import FALSE_, as_axes, flag
+from enzpy.library.complexes.components import squared_magnitudes
 from enzpy.library.convert import as_float
 from enzpy.library.registry import call, implements
 from enzpy.library.storing import to_array
@@ -44,14 +45,14 @@ def _p_norm(sizes: Any, p: float, axes: Axes, keepdims: bool, least: int | None)
     return (sizes**p).sum(axes, keepdims=keepdims) ** (1 / p)
 
 
-def _as_real(c: Context, x: Symbol) -> Array:
+def _as_inexact(c: Context, x: Symbol) -> Array:
     array = to_array(c, x)
     return array if array.element.is_float else views.copied_alike(c, array, FLOAT)
 
 
 def _of_vectors(c: Context, x: Array, order: Symbol, axes: Axes, keepdims: bool) -> Symbol:
     if is_none(order) or order in (_TWO, literal(2.0)):
-        return call(c, np.sqrt, call(c, np.sum, call(c, np.square, x), axes, keepdims=keepdims))
+        return call(c, np.sqrt, call(c, np.sum, squared_magnitudes(c, x), axes, keepdims=keepdims))
     if isinstance(order, Static):
         raise Raises(ValueError, "Invalid norm order for vectors")
     sizes, p = to_array(c, call(c, np.abs, x)), Scalar(as_float(c, order))
@@ -79,7 +80,7 @@ def _of_matrices(c: Context, x: Array, order: Symbol, axes: Axes, keepdims: bool
 def _norm(
     c: Context, x: Symbol, ord: Symbol = NONE, axis: Symbol = NONE, keepdims: Symbol = FALSE_
 ) -> Symbol:
-    array, keeps = _as_real(c, x), flag(c, keepdims, "keepdims")
+    array, keeps = _as_inexact(c, x), flag(c, keepdims, "keepdims")
     axes = as_axes(c, axis, array.rank)
     if len(axes) == 1 or (is_none(axis) and is_none(ord)):
         return _of_vectors(c, array, ord, axes, keeps)
@@ -92,7 +93,7 @@ def _norm(
 def _vector_norm(
     c: Context, x: Symbol, /, *, axis: Symbol = NONE, keepdims: Symbol = FALSE_, ord: Symbol = _TWO
 ) -> Symbol:
-    array = _as_real(c, x)
+    array = _as_inexact(c, x)
     return _of_vectors(c, array, ord, as_axes(c, axis, array.rank), flag(c, keepdims, "keepdims"))
 
 

@@ -4,14 +4,16 @@ from functools import partial
 
 import numpy as np
 
-from enzpy.ir.nodes import Value
+from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import FLOAT, INT
 from enzpy.library import arithmetic, composites
 from enzpy.library.arrays.arguments import FALSE_, TRUE_, ZERO_, flag
 from enzpy.library.arrays.elementwise import elementwise, like_a_ufunc
 from enzpy.library.builtin import round_like_numpy
-from enzpy.library.convert import as_scalar, as_typed, promoted, stored_as, truth
+from enzpy.library.complexes.components import by_parts
+from enzpy.library.convert import as_real, as_scalar, as_typed, promoted, stored_as, truth
 from enzpy.library.registry import FUNCTIONS, call, implements
+from enzpy.library.storing import to_array
 from enzpy.library.ufuncs import ON_SCALARS, operands_for
 from enzpy.library.values import (
     NONE,
@@ -88,12 +90,16 @@ def _finite(c: Context, x: Symbol, nan: Symbol, posinf: Symbol, neginf: Symbol) 
     scalar = _strong(c, x)
     if not scalar.type.is_float:
         return scalar
-    value, largest = scalar.value, float(np.finfo(scalar.type.numpy).max)
-    result = c("select", c("ne", value, value), stored_as(c, nan, scalar.type), value)
-    for sign, given in ((1, posinf), (-1, neginf)):
-        instead = sign * largest if is_none(given) else stored_as(c, given, scalar.type)
-        result = c("select", c("eq", value, sign * np.inf), instead, result)
-    return Scalar(result, weak=False)
+    type_, largest = scalar.type.part, float(np.finfo(scalar.type.numpy).max)
+
+    def finite(value: Value) -> Value:
+        result = c("select", c("ne", value, value), stored_as(c, as_real(c, nan), type_), value)
+        for sign, given in ((1, posinf), (-1, neginf)):
+            instead = sign * largest if is_none(given) else stored_as(c, as_real(c, given), type_)
+            result = c("select", c("eq", value, sign * np.inf), instead, result)
+        return result
+
+    return Scalar(by_parts(c, finite, scalar.value), weak=False)
 
 
 FUNCTIONS[np.isposinf] = lambda c, x, out=NONE: call(c, np.equal, x, np.inf, out=out)
@@ -120,7 +126,18 @@ def _where(
 
 @implements(np.round, np.around, method="round")
 def _round(c: Context, a: Symbol, decimals: Symbol = ZERO_, out: Symbol = NONE) -> Symbol:
-    return like_a_ufunc(c, lambda x: round_like_numpy(c, _strong(c, x), decimals), [a], [out])
+    def rounded(part: Value) -> Value:
+        return round_like_numpy(c, Scalar(part, weak=False), decimals).value
+
+    return like_a_ufunc(c, lambda x: by_parts(c, rounded, as_typed(c, x).value), [a], [out])
+
+
+@implements(np.angle)
+def _angle(c: Context, z: Symbol, deg: Symbol = FALSE_) -> Symbol:
+    array = to_array(c, z)
+    im = call(c, np.imag, array) if array.element.is_complex else ZERO_
+    factor = c("select", truth(c, deg), const(180 / np.pi, FLOAT), 1)
+    return call(c, np.multiply, call(c, np.arctan2, im, call(c, np.real, array)), factor)
 
 
 @implements(np.sinc)

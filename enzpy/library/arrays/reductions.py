@@ -11,6 +11,7 @@ from enzpy.ir.types import BOOL, FLOAT, INT, SCALAR_TYPES, ScalarType
 from enzpy.library import folding, lengths, ordering, storing, views
 from enzpy.library.arrays.arguments import FALSE_, TRUE_, ZERO_, as_axes, deliver, without_axes
 from enzpy.library.arrays.elementwise import elementwise
+from enzpy.library.complexes.components import squared_magnitudes
 from enzpy.library.convert import as_float, stored_as, truth
 from enzpy.library.creation import element_type
 from enzpy.library.folding import Item
@@ -278,7 +279,8 @@ def _register_spread(function: Callable[..., object]) -> None:
         if not type_.is_float:
             raise Refusal("a variance in an integer dtype is not supported", "Use a float dtype.")
         deviations = call(c, np.subtract, r.array, r.mean(type_) if is_none(mean) else mean)
-        squares = replace(r, array=storing.to_array(c, call(c, np.square, deviations)))
+        squares = replace(r, array=squared_magnitudes(c, storing.to_array(c, deviations)))
+        type_ = type_ if not is_none(dtype) else _type_for(c, dtype, out, type_.part)
         lost = as_float(c, ddof if is_none(correction) else correction)
         freedom = r.combine(lambda n: c("max", c("sub", c.cast(n, FLOAT), lost), 0), r.count())
         variance = r.quotient(squares.over("add", type_), freedom)

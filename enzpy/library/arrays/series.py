@@ -7,16 +7,15 @@ import numpy as np
 from numpy.polynomial import chebyshev, hermite, hermite_e, laguerre, legendre, polynomial
 
 from enzpy.ir.nodes import ZERO
-from enzpy.ir.types import BOOL, FLOAT, INT
+from enzpy.ir.types import BOOL, INT
 from enzpy.library import lengths, views
 from enzpy.library.algorithms import polynomials
 from enzpy.library.arrays.arguments import FALSE_, ONE_, TRUE_, ZERO_, as_axis, as_vector, flag
 from enzpy.library.arrays.polynomials import as_coefficients, as_inexact, evaluated
-from enzpy.library.arrays.products import common_type
 from enzpy.library.convert import as_index, as_scalar, present
 from enzpy.library.registry import Meaning, call, composite, implements
-from enzpy.library.storing import to_array
-from enzpy.library.values import Array, Context, Scalar, Static, Symbol
+from enzpy.library.storing import common_element, to_array
+from enzpy.library.values import Array, Context, Scalar, Static, Symbol, literal
 
 _FAMILIES = {
     "poly": polynomial,
@@ -46,7 +45,7 @@ def _value(
     if flag(context, tensor, "tensor"):
         series = views.permuted(context, series, [*range(series.rank), *[None] * points.rank])
     is_weak = not isinstance(x, Array) and not points.rank and as_scalar(context, x).weak
-    type_ = series.element if is_weak else common_type(series, points)
+    type_ = common_element(context, [series, x if is_weak else points])
 
     def formula(line: Array, at: Scalar) -> Symbol:
         typed = Scalar(context.cast(at.value, type_), weak=False)
@@ -129,7 +128,7 @@ def _combined(function: Callable[..., object], c: Context, c1: Symbol, c2: Symbo
 @implements(polynomial.polyfromroots)
 def _from_roots(c: Context, roots: Symbol) -> Symbol:
     found = c.inline(polynomials.from_roots, as_inexact(c, as_vector(c, roots, "roots")))
-    return views.copied(c, _reversed(c, found), FLOAT)
+    return views.copied(c, _reversed(c, found), common_element(c, [found, literal(np.float64(0))]))
 
 
 implements(polynomial.polymul)(partial(_combined, np.polymul))

@@ -10,6 +10,7 @@ from enzpy.library import arithmetic, lengths, sharing, views
 from enzpy.library.arrays.arguments import FALSE_, MINUS_ONE_, as_axis, deliver, flag
 from enzpy.library.arrays.contraction import Factor, contract
 from enzpy.library.arrays.products import common_type, matched, product_type, summed_over
+from enzpy.library.complexes.components import conjugated
 from enzpy.library.registry import call, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.storing import to_array
@@ -40,12 +41,17 @@ def _inner(c: Context, a: Symbol, b: Symbol, /) -> Symbol:
 
 @implements(np.vdot)
 def _vdot(c: Context, a: Symbol, b: Symbol, /) -> Symbol:
-    return _inner(c, *(sharing.flat(c, to_array(c, each)) for each in (a, b)))
+    x, y = (sharing.flat(c, to_array(c, each)) for each in (a, b))
+    return _inner(c, conjugated(c, x), y)
 
 
 def _stacked_product(c: Context, a: Array, b: Array, cores: str, dtype: Symbol) -> Array | Scalar:
-    """`cores` labels the last axes of each operand. "k" is summed, and other axes broadcast."""
+    """`cores` labels the last axes of each operand. "k" is summed, and other axes broadcast.
+
+    A vector on the left is conjugated.
+    """
     left, right = cores.split(",")
+    a = conjugated(c, a) if left == "k" else a
     if a.rank < len(left) or b.rank < len(right):
         raise Raises(ValueError, "an operand does not have enough dimensions")
     a, b = matched(c, a, b, [(left.index("k") - len(left), right.index("k") - len(right))])

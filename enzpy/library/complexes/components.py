@@ -1,11 +1,13 @@
 """Real and imaginary parts: taking them, and making a complex number of them."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial, reduce
 
 import numpy as np
 
 from enzpy.ir.nodes import FALSE, ONE, ZERO, Value, const
-from enzpy.ir.types import COMPLEX, FLOAT, INT
+from enzpy.ir.types import COMPLEX, FLOAT, INT, complex_of
 from enzpy.library import storing, views
 from enzpy.library.complexes.splitting import parts, to_reals
 from enzpy.library.convert import as_scalar, as_typed, present
@@ -13,6 +15,52 @@ from enzpy.library.registry import call, implements
 from enzpy.library.values import Array, Context, Number, Raises, Scalar, Static, Symbol, literal
 
 _ZERO = literal(0)
+
+
+def of_parts(c: Context, re: Value, im: Value) -> Value:
+    return c("complex", re, im, to=complex_of(re.scalar_type))
+
+
+def by_parts(c: Context, formula: Callable[[Value], Value], x: Value) -> Value:
+    """`formula` of a real number, or of each part of a complex one."""
+    found = list(map(formula, to_reals(c, x)))
+    return of_parts(c, *found) if len(found) == 2 else found[0]
+
+
+def _size_test(test: str, joined_by: str, c: Context, x: Value) -> Value:
+    reals = to_reals(c, x if x.scalar_type.is_float else c.cast(x, FLOAT))
+    return reduce(partial(c, joined_by), (c(test, c("abs", part), np.inf) for part in reals))
+
+
+PREDICATES: dict[str, Callable[[Context, Value], Value]] = {
+    "isnan": lambda c, x: c("ne", x, x) if x.scalar_type.is_float else FALSE,
+    "isinf": partial(_size_test, "eq", "or"),
+    "isfinite": partial(_size_test, "lt", "and"),
+}
+
+
+def direction(c: Context, z: Value) -> Value:
+    """`np.sign`. One infinite part outweighs the other."""
+    reals = to_reals(c, z)
+    size = c("hypot", *reals)
+    is_zero = c("eq", size, 0)
+
+    def share(x: Value) -> Value:
+        found = c("select", c("eq", c("abs", x), np.inf), c("copysign", 1, x), c("div", x, size))
+        return c("select", is_zero, 0, found)
+
+    return of_parts(c, *map(share, reals))
+
+
+def conjugated(c: Context, array: Array) -> Array:
+    return call(c, np.conjugate, array) if array.element.is_complex else array
+
+
+def squared_magnitudes(c: Context, array: Array) -> Array:
+    """With no root, so that they are smooth at 0."""
+    reals = (_real(c, array), _imag(c, array)) if array.element.is_complex else (array,)
+    squares = (call(c, np.square, part) for part in reals)
+    return storing.to_array(c, reduce(partial(call, c, np.add), squares))
 
 
 def _as_numbers(c: Context, value: Symbol) -> Array | Number | Scalar:
@@ -58,8 +106,7 @@ def _conjugate(c: Context, a: Symbol) -> Symbol:
     value = _as_numbers(c, a)
     if isinstance(value, Scalar) and value.type.is_complex:
         return Scalar(c("conj", value.value), value.weak)
-    is_complex = isinstance(value, Array) and value.element.is_complex
-    return call(c, np.conjugate, value) if is_complex else value
+    return conjugated(c, value) if isinstance(value, Array) else value
 
 
 @implements(complex)

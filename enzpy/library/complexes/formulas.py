@@ -16,21 +16,27 @@ class Pair(NamedTuple):
     im: Value
 
 
+Formula = Callable[..., Pair]
+
+
 def _is_zero(x: Value) -> bool:
-    """A real number that was made complex costs no more than it did."""
     return isinstance(x, Const) and x.value == 0
 
 
 def _product(b: Builder, x: Value, y: Value) -> Value:
-    return next(filter(_is_zero, (x, y)), None) or b("mul", x, y)
+    """A product with zero has no derivative. Its sign stays, to pick the side of a branch cut."""
+    product = b("mul", x, y)
+    return b("stop", product) if _is_zero(x) or _is_zero(y) else product
 
 
-def _sum(b: Builder, x: Value, y: Value) -> Value:
-    return x if _is_zero(y) else y if _is_zero(x) else b("add", x, y)
+def side_of(b: Builder, x: Value) -> Value:
+    return b("copysign", const(1, x.scalar_type), x)
 
 
-def _difference(b: Builder, x: Value, y: Value) -> Value:
-    return x if _is_zero(y) else b("sub", x, y)
+def magnified(b: Builder, x: Value, size: Value) -> Value:
+    """`x * size`, where a zero stays one even if `size` has overflowed."""
+    product = b("mul", x, size)
+    return b("graft", b("select", b("eq", x, 0), b("mul", x, side_of(b, size)), product), product)
 
 
 def number(like: Pair, value: complex) -> Pair:
@@ -54,31 +60,44 @@ def sub(b: Builder, z: Pair, w: Pair) -> Pair:
 
 
 def mul(b: Builder, z: Pair, w: Pair) -> Pair:
-    re = _difference(b, _product(b, z.re, w.re), _product(b, z.im, w.im))
-    return Pair(re, _sum(b, _product(b, z.re, w.im), _product(b, z.im, w.re)))
+    re = b("sub", _product(b, z.re, w.re), _product(b, z.im, w.im))
+    return Pair(re, b("add", _product(b, z.re, w.im), _product(b, z.im, w.re)))
 
 
 def div(b: Builder, z: Pair, w: Pair) -> Pair:
     """Smith's method, which does not square the divisor."""
     if _is_zero(w.im):
-        return Pair(b("div", z.re, w.re), b("div", z.im, w.re))
+        zero = b("mul", w.im, side_of(b, w.re))
+        re, im = (b("stop", b("mul", part, zero)) for part in z)
+        return Pair(b("div", b("add", z.re, im), w.re), b("div", b("sub", z.im, re), w.re))
     is_wide = b("ge", b("abs", w.re), b("abs", w.im))
     larger, smaller = select(b, is_wide, w, Pair(w.im, w.re))
     first, second = select(b, is_wide, z, Pair(z.im, z.re))
     ratio = b("div", smaller, b("select", b("eq", larger, 0), 1, larger))
     scale = b("add", larger, b("mul", smaller, ratio))
-    im = b("div", b("sub", second, b("mul", first, ratio)), scale)
+    turned = b("mul", first, ratio)
+    im = b("sub", *select(b, is_wide, Pair(second, turned), Pair(turned, second)))
     re = b("div", b("add", first, b("mul", second, ratio)), scale)
-    return Pair(re, b("select", is_wide, im, b("neg", im)))
+    return Pair(re, b("div", im, scale))
+
+
+def reciprocal(b: Builder, z: Pair) -> Pair:
+    return div(b, number(z, complex(1, -0.0)), z)  # so that its zeros have NumPy's signs
 
 
 def exp(b: Builder, z: Pair) -> Pair:
     size = b("exp", z.re)
-    return Pair(b("mul", size, b("cos", z.im)), b("times", size, b("sin", z.im)))
+    return Pair(b("mul", size, b("cos", z.im)), magnified(b, b("sin", z.im), size))
 
 
 def log(b: Builder, z: Pair) -> Pair:
-    return Pair(b("log", b("hypot", *z)), b("atan2", z.im, z.re))
+    """Near the unit circle, what the rounding of the magnitude lost is added back."""
+    size, sizes = b("hypot", *z), [b("abs", part) for part in z]
+    major, minor = b("max", *sizes), b("min", *sizes)
+    lost = b("add", b("mul", b("sub", major, size), b("add", major, size)), b("mul", minor, minor))
+    is_near = b("lt", b("abs", b("sub", size, 1)), 0.125)
+    correction = b("stop", b("select", is_near, b("mul", lost, 0.5), 0))
+    return Pair(b("add", b("log", size), correction), b("atan2", z.im, z.re))
 
 
 def sqrt(b: Builder, z: Pair) -> Pair:
@@ -86,7 +105,7 @@ def sqrt(b: Builder, z: Pair) -> Pair:
     reach = b("select", is_right, z.re, b("neg", z.re))
     major = b("sqrt", b("add", b("mul", b("hypot", *z), 0.5), b("mul", reach, 0.5)))
     minor = b("div", z.im, b("select", b("eq", major, 0), 1, b("mul", major, 2)))
-    side = b("copysign", const(1, z.im.scalar_type), z.im)
+    side = side_of(b, z.im)
     return select(
         b, is_right, Pair(major, minor), Pair(b("mul", minor, side), b("mul", major, side))
     )
@@ -95,7 +114,8 @@ def sqrt(b: Builder, z: Pair) -> Pair:
 def powi(b: Builder, z: Pair, n: Value) -> Pair:
     result = one = number(z, 1)
     if isinstance(n, Const):
-        for bit in f"{abs(n.value):b}":
+        result = z if n.value else one
+        for bit in f"{abs(n.value):b}"[1:]:
             result = mul(b, result, result)
             result = mul(b, result, z) if bit == "1" else result
         return div(b, one, result) if n.value < 0 else result
@@ -121,7 +141,7 @@ def power(b: Builder, z: Pair, w: Pair) -> Pair:
     return select(b, is_zero, at_zero, exp(b, mul(b, w, log(b, safe))))
 
 
-FORMULAS: dict[str, Callable[..., Pair]] = {
+FORMULAS: dict[str, Formula] = {
     "add": add,
     "sub": sub,
     "mul": mul,

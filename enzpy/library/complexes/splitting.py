@@ -8,9 +8,12 @@ from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import ONE, ZERO, Block, Const, Function, If, Loop, Op, Value, const
 from enzpy.ir.traverse import definitions, operands, walk
 from enzpy.ir.types import BOOL, BufferType, Type, complex_of, element_of
-from enzpy.library.complexes.formulas import FORMULAS, Pair
+from enzpy.library.complexes import elementary, formulas, inverses
+from enzpy.library.complexes.formulas import Pair
+from enzpy.library.convert import REAL_ADVICE
 
-_BY_PARTS = ("stop", "graft", "plus")
+FORMULAS = {**formulas.FORMULAS, **elementary.FORMULAS, **inverses.FORMULAS}
+_BY_PARTS = ("stop", "graft", "plus", "rint")
 _TWO = const(2)
 
 
@@ -132,8 +135,7 @@ class _Splitter:
         if code not in FORMULAS:
             assert op.position is not None
             problem = "this operation is not supported on complex numbers"
-            advice = "Apply it to `.real`, `.imag` or `abs(...)`."
-            raise unsupported([describe_refusal(op.position, problem, advice)])
+            raise unsupported([describe_refusal(op.position, problem, REAL_ADVICE)])
         found: Pair = FORMULAS[code](b, *(Pair(*x) if len(x) == 2 else x[0] for x in args))
         return found
 

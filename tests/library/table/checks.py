@@ -50,7 +50,10 @@ class Row(NamedTuple):
 
 
 def _is_float(x):
-    return isinstance(x, float | np.floating | np.ndarray) and np.asarray(x).dtype.kind == "f"
+    """Real or complex."""
+    return (
+        isinstance(x, float | complex | np.generic | np.ndarray) and np.result_type(x).kind in "fc"
+    )
 
 
 def as_given(x):
@@ -58,7 +61,9 @@ def as_given(x):
 
 
 def _with_floats_as(dtype, x):
-    return x.astype(dtype) if isinstance(x, np.ndarray) and _is_float(x) else x
+    if not isinstance(x, np.ndarray) or not _is_float(x):
+        return x
+    return x.astype(np.result_type(dtype, 1j) if np.iscomplexobj(x) else dtype)
 
 
 def _scattered(x):
@@ -91,11 +96,16 @@ def _assert_same(found, expected, tolerance):
         np.testing.assert_array_equal(found, expected, strict=True)
 
 
+def _random_like(x, rng):
+    real = rng.normal(size=np.shape(x))
+    return real + 1j * rng.normal(size=np.shape(x)) if np.iscomplexobj(x) else real
+
+
 def _seed_like(value, rng):
     """Zero where the value is not finite, which has no finite difference."""
     if isinstance(value, tuple | list):
         return [_seed_like(item, rng) for item in value]
-    return rng.normal(size=np.shape(value)) * np.isfinite(value) if _is_float(value) else 0
+    return _random_like(value, rng) * np.isfinite(value) if _is_float(value) else 0
 
 
 def _slope(f, args, place, direction, seed, lay_out):
@@ -106,7 +116,7 @@ def _slope(f, args, place, direction, seed, lay_out):
             np.asarray(moved[place]) if isinstance(args[place], np.ndarray) else moved[place]
         )
         pairs = zip(_leaves(f(*map(lay_out, moved))), _leaves(seed), strict=True)
-        return sum(np.sum(np.where(w, x * w, 0)) for x, w in pairs if _is_float(x))
+        return sum(np.sum(np.where(w, x * np.conj(w), 0)).real for x, w in pairs if _is_float(x))
 
     return (weighed(_STEP) - weighed(-_STEP)) / (2 * _STEP)
 
@@ -122,16 +132,22 @@ def _assert_derivative(f, args, value, is_single):
                 np.shape(x),
                 np.result_type(x),
             )
-            direction = rng.normal(size=np.shape(x))
+            direction = _random_like(x, rng)
             scale = max(1, np.sum(np.abs(gradient * direction)))
             slope = _slope(f, args, place, direction, seed, lay_out)
             wanted = pytest.approx(slope, abs=tolerance * scale)
-            assert np.sum(gradient * direction) == wanted, f"the derivative by argument {place}"
+            assert np.vdot(gradient, direction).real == wanted, (
+                f"the derivative by argument {place}"
+            )
 
 
-def check(row, prepare=as_given):
+def builtin_class(error):
+    return next(c for c in type(error).__mro__ if c.__module__ == "builtins")
+
+
+def check(row, prepare=as_given, samples=SAMPLES):
     f, is_single = row.function(), prepare is single_and_scattered
-    ours, theirs, again = ([prepare(SAMPLES[name]) for name in row.names] for _ in range(3))
+    ours, theirs, again = ([prepare(samples[name]) for name in row.names] for _ in range(3))
     if row.note == "refused":
         with pytest.raises(enzpy.UnsupportedError, match=r"\.py:\d+"):
             run(f, *ours)
@@ -141,8 +157,7 @@ def check(row, prepare=as_given):
         if isinstance(expected, Exception):
             assert not isinstance(expected, NameError | AttributeError), expected
             assert not row.has_several_cases, f"this error hides the other cases: {expected!r}"
-            builtin = next(c for c in type(expected).__mro__ if c.__module__ == "builtins")
-            with pytest.raises(builtin):
+            with pytest.raises(builtin_class(expected)):
                 run(f, *ours)
             return
         _assert_same([run(f, *ours), ours], [expected, theirs], 1e-5 if is_single else 1e-12)

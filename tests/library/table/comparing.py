@@ -8,6 +8,6 @@ np.array_equal(v, None)  # refused
 np.array_equiv(row, row[0]), np.array_equiv(v, u), np.array_equiv(M, r), np.array_equiv([s, s], s)
 np.isreal(M), np.isreal(s), np.isreal(z), np.iscomplex(v), np.iscomplex(s)
 np.isrealobj(v), np.iscomplexobj(s), np.iscomplexobj([s, t])
-np.iscomplexobj(1j)  # refused
+np.iscomplexobj(1j), np.isrealobj([s, 1j]), np.iscomplex(counts * 1j), np.isreal(s + 0j)
 np.real_if_close(v)[0] = s; v
 """

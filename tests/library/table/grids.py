@@ -12,7 +12,7 @@ np.mgrid[t:s:5j], np.mgrid[t : s : n * 1j, 0:1:1j], np.ogrid[0 : v[0] : 3j, : 1 
 np.mgrid[:0, :2], np.ogrid[3:0, :2], np.mgrid[0:1:0j], np.mgrid[:n,]
 np.mgrid[3:0, :2]
 np.mgrid[0:1:0, :2]
-n * 1j + 1  # refused
+np.mgrid[0 : 1 : n * 1j + 1], np.mgrid[1j : s : 3j]
 np.vander(u), np.vander(v, n, increasing=True), np.vander(small, 4), np.vander(u, 0), np.vander(empty)
 np.vander(M)
 """

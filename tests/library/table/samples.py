@@ -49,3 +49,14 @@ SAMPLES = {
     "b": np.array([True, False, True, True, False]),
     "B": np.array([[1, 0, 1, 1], [0, 0, 1, 0], [1, 1, 0, 1]], bool),
 }
+
+
+def _made_complex(x):
+    imaginary = _rng.uniform(0.2, 1.2, np.shape(x)) * _rng.choice([-1, 1], np.shape(x))
+    found = x + 1j * imaginary
+    return np.asarray(found) if isinstance(x, np.ndarray) else complex(found)
+
+
+COMPLEX_SAMPLES = {
+    name: _made_complex(x) for name, x in SAMPLES.items() if np.result_type(x).kind == "f"
+}
