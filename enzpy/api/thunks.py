@@ -1,7 +1,8 @@
 """Split mode: a forward pass that returns a tape, and a reverse pass that takes it."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,22 @@ class Tape:
 
     def __reduce__(self) -> Any:
         raise TypeError("a tape cannot be copied or pickled")
+
+
+@dataclass(frozen=True, eq=False)
+class Thunk:
+    """One pass. It remembers what it was made from, so that compiled code can call it too."""
+
+    part: str  # "forward", "reverse", or "whole" in forward mode
+    mode: Mode
+    f: Any
+    returns: type
+    classes: tuple[type, ...]
+    check: Callable[[Sequence[Any]], None] = field(repr=False)
+    run: Callable[..., Any] = field(repr=False)
+
+    def __call__(self, *args: Any) -> Any:
+        return self.run(*args)
 
 
 def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
@@ -153,7 +170,7 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
             )
         check(args)
         values = arguments.values_of(args)
-        _require_same_structure(f, code, values)
+        require_same_structure(f, code, values)
         seed = given[-2] if returns is Active else tape._result_shadow
         seeds = results.flatten_seeds(code.interface, request.seeded, seed, width)
         lanes = shadows_by_lane(code, args)
@@ -165,10 +182,13 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
         shadows.finish()
         return (arguments.deliver(args, scalars, width),)
 
-    return whole if mode.forward else (forward, reverse)
+    def thunk(run: Callable[..., Any]) -> Thunk:
+        return Thunk(run.__name__, mode, f, returns, classes, check, run)
+
+    return thunk(whole) if mode.forward else (thunk(forward), thunk(reverse))
 
 
-def _require_same_structure(f: Any, code: Specialization, values: list[Any]) -> None:
+def require_same_structure(f: Any, code: Specialization, values: list[Any]) -> None:
     def floats(kind: Any) -> list[tuple[type, str]]:
         return [(type(leaf), leaf.dtype) for leaf in kinds.leaves(kind) if kinds.is_float(leaf)]
 

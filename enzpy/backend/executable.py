@@ -49,12 +49,12 @@ class Executable:
         self, generated: Generated, compiled: list[Any] | None, classes: dict[str, type]
     ) -> None:
         """Without `compiled` entry points, the module runs as plain Python."""
-        self.generated, self._compiled = generated, compiled
+        self.generated, self.compiled = generated, compiled
         needs_module = compiled is None or generated.calls_python
-        self._namespace = load_module(generated) if needs_module else {}
-        self._namespace.update(classes)
+        self.namespace = load_module(generated) if needs_module else {}
+        self.namespace.update(classes)
         self.entries: list[Callable[..., tuple[Any, ...]]] = (
-            [self._namespace[name] for name in generated.entries]
+            [self.namespace[name] for name in generated.entries]
             if compiled is None
             else [result.entry_point for result in compiled]
         )
@@ -65,8 +65,8 @@ class Executable:
         ] = []  # `pop` and `append` are atomic, so threads can share it
 
     def new_workspace(self) -> AnyWorkspace:
-        kind = Workspace if self._compiled is None else CompiledWorkspace
-        return kind(self.generated.slots, self._namespace)
+        kind = Workspace if self.compiled is None else CompiledWorkspace
+        return kind(self.generated.slots, self.namespace)
 
     def check_out(self) -> AnyWorkspace:
         try:
