@@ -23,6 +23,7 @@ from enzpy.annotations import (
 )
 from enzpy.api.annotating import guess_activity, onehot
 from enzpy.api.autodiff import autodiff
+from enzpy.api.deferred import autodiff_deferred
 from enzpy.api.directional import hvp, jvp
 from enzpy.api.gradients import grad, gradient, gradient_, value_and_grad, vjp
 from enzpy.api.inspection import source
@@ -59,6 +60,7 @@ __all__ = [
     "ReverseWithPrimal",
     "UnsupportedError",
     "autodiff",
+    "autodiff_deferred",
     "autodiff_thunk",
     "grad",
     "gradient",

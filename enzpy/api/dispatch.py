@@ -20,11 +20,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _COMPILING, _STARTING = threading.Lock(), threading.Lock()
 _STACK_BYTES, _RECURSION_LIMIT = 256 * 2**20, 60_000
+_RECURSION_LIMIT_INLINE = 5_000  # what an ordinary stack can bear
 _INTERFACES_ON_DISK = 8
 
 
 def with_deep_stack(task: Callable[[], T]) -> T:
     """Run the compiler, which recurses over nested programs, as do libcst and numba."""
+    lock = getattr(sys.modules.get("numba.core.compiler_lock"), "global_compiler_lock", None)
+    if lock is not None and lock.is_locked():
+        return _on_this_stack(task)  # a worker would wait for the lock that this thread holds
     outcome: list[Any] = []
 
     def run() -> None:
@@ -53,6 +57,21 @@ def with_deep_stack(task: Callable[[], T]) -> T:
     if error is not None:
         raise error.with_traceback(None) if isinstance(error, UnsupportedError) else error
     return result
+
+
+def _on_this_stack(task: Callable[[], T]) -> T:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT_INLINE))
+    try:
+        return task()
+    except RecursionError:
+        raise UnsupportedError(
+            "the function is nested too deeply to differentiate while its caller is compiled.\n"
+            "  Make the same call once from Python first."
+        ) from None
+    finally:
+        if sys.getrecursionlimit() == _RECURSION_LIMIT_INLINE:  # or a worker has changed it since
+            sys.setrecursionlimit(limit)
 
 
 def code_of(f: Any) -> Any:

@@ -141,13 +141,8 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
         check(args)
         values = arguments.values_of(args)
         code, inputs = Site.of(f, request).resolve(f, values)
-        if returns not in (Active, Const) and any(
-            not isinstance(leaf, ArrayKind) and takes_seed(leaf)
-            for leaf in result_leaves(code.interface.result)
-        ):
-            raise ArgumentError(
-                "the result holds a scalar, which has no shadow to fill; make the return Active"
-            )
+        if returns not in (Active, Const):
+            require_shadow_to_fill(code)
         overlaps = batches.CallersLanes(code, inputs, shadows_by_lane(code, args)).overlaps
         tape = Tape(code, f, values, inputs, overlaps)
         value = tape._take_result()
@@ -186,6 +181,14 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
         return Thunk(run.__name__, mode, f, returns, classes, check, run)
 
     return thunk(whole) if mode.forward else (thunk(forward), thunk(reverse))
+
+
+def require_shadow_to_fill(code: Specialization) -> None:
+    leaves = result_leaves(code.interface.result)
+    if any(not isinstance(leaf, ArrayKind) and takes_seed(leaf) for leaf in leaves):
+        raise ArgumentError(
+            "the result holds a scalar, which has no shadow to fill; make the return Active"
+        )
 
 
 def require_same_structure(f: Any, code: Specialization, values: list[Any]) -> None:

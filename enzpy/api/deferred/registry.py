@@ -1,0 +1,65 @@
+"""Tells numba's CPU target about enzpy's names. It runs before any compilation, so it is light."""
+
+from typing import Any
+
+from numba.core import imputils
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AttributeTemplate
+
+from enzpy import annotations, shadows
+from enzpy.api import arguments, thunks
+from enzpy.api.autodiff import autodiff
+from enzpy.api.deferred import boxing, liveness  # noqa: F401  (`boxing` registers itself)
+from enzpy.api.deferred.numba_types import AnnotationType, Function
+
+_FUNCTIONS: tuple[Any, ...] = (
+    *arguments.CLASSES,
+    annotations.ReverseSplitModified,
+    annotations.ReverseSplitWidth,
+    annotations.stop_gradient,
+    autodiff,
+    shadows.make_zero,
+    shadows.make_zero_,
+    thunks.autodiff_thunk,
+)
+_LOWERING = imputils.Registry("enzpy")
+
+
+def install() -> None:
+    typing = cpu_target.typing_context
+    for function in _FUNCTIONS:
+        typing.insert_global(function, Function(function, f"enzpy.{function.__name__}"))
+    typing.insert_attributes(_Fields(typing))
+    cpu_target.target_context.install_registry(_LOWERING)
+    liveness.install()
+
+
+class _Fields(AttributeTemplate):
+    key = AnnotationType
+
+    def generic_resolve(self, kind: AnnotationType, name: str) -> Any:
+        return kind.fields.get(name)
+
+
+@_LOWERING.lower_getattr_generic(AnnotationType)
+def _lower_field(context: Any, builder: Any, kind: AnnotationType, value: Any, name: str) -> Any:
+    part = builder.extract_value(value, list(kind.fields).index(name))
+    return imputils.impl_ret_borrowed(context, builder, kind.fields[name], part)
+
+
+@_LOWERING.lower_cast(AnnotationType, AnnotationType)
+def _lower_cast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    parts = [
+        context.cast(builder, builder.extract_value(value, place), kind, target.fields[name])
+        for place, (name, kind) in enumerate(source.fields.items())
+    ]
+    return context.make_tuple(builder, target, parts)
+
+
+@_LOWERING.lower_constant(AnnotationType)
+def _lower_constant(context: Any, builder: Any, kind: AnnotationType, value: Any) -> Any:
+    parts = [
+        context.get_constant_generic(builder, part, getattr(value, name))
+        for name, part in kind.fields.items()
+    ]
+    return context.make_tuple(builder, kind, parts)
