@@ -144,6 +144,15 @@ def test_a_length_that_decides_a_rank_is_checked_at_run_time():
         call(Forward, f, (Duplicated(vec(1), vec(3)),))
 
 
+def test_an_annotation_cannot_be_changed():
+    @njit
+    def caller(pair):
+        pair.dval = 3.0
+
+    with pytest.raises(UnsupportedError, match="make a new annotation"):
+        caller(Duplicated(1.0, 2.0))
+
+
 def test_make_zero_in_place_refuses_what_it_cannot_change():
     clear = njit(lambda dx: make_zero_(dx))
     with pytest.raises(ArgumentError, match="read-only"):

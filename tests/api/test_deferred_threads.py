@@ -22,7 +22,8 @@ FORWARD, REVERSE = enzpy.autodiff_thunk(ReverseSplitWithPrimal, squared_twice, A
 def run(tmp_path, text):
     script = tmp_path / "script.py"
     script.write_text(text)
-    environment = {**os.environ, "PYTHONPATH": str(Path(enzpy.__file__).parent.parent)}
+    environment = {**os.environ, "NUMBA_NUM_THREADS": "2"}
+    environment["PYTHONPATH"] = str(Path(enzpy.__file__).parent.parent)
     done = subprocess.run(
         [sys.executable, script], env=environment, capture_output=True, text=True, timeout=300
     )
@@ -55,7 +56,7 @@ def test_threads_compile_and_run_at_once():
 
 
 IN_PRANGE = """
-import sys
+import sys, warnings
 import enzpy
 print(any(name in sys.modules for name in ("numba", "libcst")))
 import numpy as np
@@ -71,24 +72,30 @@ def f(x):
 forward, reverse = autodiff_thunk(ReverseSplitNoPrimal, f, Active, Duplicated)
 
 @njit(parallel=True)
-def caller(rows):
-    whole, split = np.zeros(rows.shape), np.zeros(rows.shape)
+def caller(rows, whole, split, wrong):
     first = Duplicated(rows[1].copy(), whole[0])
     tape = forward(first)[0]
     for k in prange(len(rows)):
-        autodiff_deferred(Reverse, f, Duplicated(rows[k].copy(), whole[k]))
+        autodiff_deferred(Reverse, f, Duplicated(rows[k].copy(), whole[k, int(k == wrong) :]))
         reverse(Duplicated(first.val, split[k]), 1.0 * k, tape)
-    return whole, split
 
 rows = np.outer(np.arange(500.0), np.ones(300))
-whole, split = caller(rows)
+whole, split = make_zero(rows), make_zero(rows)
+caller(rows, whole, split, -1)
 print(np.array_equal(whole, 4 * rows**3), np.array_equal(split, 4 * rows), "libcst" in sys.modules)
+
+with warnings.catch_warnings(record=True) as caught:
+    try:
+        caller(rows, whole, split, len(rows) - 1)
+        print("script.py" in str(caught[0].message))
+    except SystemError as error:  # the calling thread ran that iteration itself
+        print(isinstance(error.__cause__, ArgumentError))
 """
 
 
 def test_prange_shares_a_tape_and_a_second_process_does_not_run_the_compiler(tmp_path):
-    assert run(tmp_path, IN_PRANGE) == ["False", "True", "True", "True"]
-    assert run(tmp_path, IN_PRANGE) == ["False", "True", "True", "False"]
+    assert run(tmp_path, IN_PRANGE) == ["False", "True", "True", "True", "True"]
+    assert run(tmp_path, IN_PRANGE) == ["False", "True", "True", "False", "True"]
 
 
 AFTER_NUMBA = f"""

@@ -67,16 +67,17 @@ def test_the_caller_fills_the_shadow_of_a_result(parallel):
         return x * x, len(x)
 
     @njit(parallel=parallel)
-    def caller(x, dx):
+    def caller(x):
         forward, reverse = autodiff_thunk(ReverseSplitWithPrimal, f, Duplicated, Duplicated)
-        tape, value, shadow = forward(Duplicated(x, dx))
+        dx = make_zero(x)
+        pair = Duplicated(x, dx)
+        tape, value, shadow = forward(pair)
         x[0] = 100.0
-        seed = shadow[0]
-        seed[0] = 5.0  # a parallel function drops stores that look dead
-        reverse(Duplicated(x, dx), tape)
-        return value, dx
+        shadow[0][0], dx[1] = 5.0, 7.0  # a parallel function drops stores that look dead
+        reverse(pair, tape)
+        return value, pair.dval
 
-    same(agree(caller, vec(1, 2), vec(0, 0)), ((vec(1, 4), 2), vec(10, 0)))
+    same(agree(caller, vec(1, 2)), ((vec(1, 4), 2), vec(10, 7)))
 
 
 def test_a_forward_thunk_as_an_argument():

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from llvmlite import ir
 from numba.core import cgutils, types
 
+from enzpy.api.deferred import raising
+
 
 class Value(NamedTuple):
     type: Any
@@ -96,18 +98,5 @@ def call_plan(
 
     status, returned = convention.call_function(builder, function, plan.result, kinds, args)
     with cgutils.if_unlikely(builder, status.is_error):
-        is_caught = convention.check_try_status(builder).in_try
-        with builder.if_then(builder.and_(is_caught, status.is_python_exc)):
-            _catch_python_exception(context, builder)
-        with builder.if_then(builder.not_(builder.and_(is_caught, status.is_python_exc))):
-            convention.return_status_propagate(builder, status)
+        raising.pass_on(context, builder, status, where)
     return returned
-
-
-def _catch_python_exception(context: Any, builder: Any) -> None:
-    """numba's handlers see only numba's own exceptions, so one of those takes its place."""
-    python = context.get_python_api(builder)
-    gil = python.gil_ensure()
-    python.err_clear()
-    python.gil_release(gil)
-    context.call_conv.set_static_user_exc(builder, Exception)

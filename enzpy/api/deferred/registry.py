@@ -11,6 +11,7 @@ from enzpy.api import arguments, thunks
 from enzpy.api.autodiff import autodiff
 from enzpy.api.deferred import boxing, liveness  # noqa: F401  (`boxing` registers itself)
 from enzpy.api.deferred.numba_types import AnnotationType, Function
+from enzpy.errors import UnsupportedError
 
 _FUNCTIONS: tuple[Any, ...] = (
     *arguments.CLASSES,
@@ -45,6 +46,11 @@ class _Fields(AttributeTemplate):
 def _lower_field(context: Any, builder: Any, kind: AnnotationType, value: Any, name: str) -> Any:
     part = builder.extract_value(value, list(kind.fields).index(name))
     return imputils.impl_ret_borrowed(context, builder, kind.fields[name], part)
+
+
+@_LOWERING.lower_setattr_generic(AnnotationType)
+def _refuse_assignment(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    raise UnsupportedError(f"compiled code cannot assign to `.{name}`; make a new annotation")
 
 
 @_LOWERING.lower_cast(AnnotationType, AnnotationType)
