@@ -59,7 +59,6 @@ def test_thunks_made_inside_with_a_width_and_promises():
     same(found, (None, None, ((None, (5.0, 10.0), None),), (vec(6, 12), vec(12, 24))))
 
 
-@pytest.mark.filterwarnings("ignore::numba.NumbaPerformanceWarning")
 @pytest.mark.parametrize("parallel", [False, True])
 def test_the_caller_fills_the_shadow_of_a_result(parallel):
     @njit
@@ -69,15 +68,16 @@ def test_the_caller_fills_the_shadow_of_a_result(parallel):
     @njit(parallel=parallel)
     def caller(x):
         forward, reverse = autodiff_thunk(ReverseSplitWithPrimal, f, Duplicated, Duplicated)
-        dx = make_zero(x)
+        dx = np.zeros(2)
         pair = Duplicated(x, dx)
         tape, value, shadow = forward(pair)
         x[0] = 100.0
-        shadow[0][0], dx[1] = 5.0, 7.0  # a parallel function drops stores that look dead
+        shadow[0][0] = 5.0
+        dx[:] = 7.0  # a parallel function drops stores that look dead
         reverse(pair, tape)
         return value, pair.dval
 
-    same(agree(caller, vec(1, 2)), ((vec(1, 4), 2), vec(10, 7)))
+    same(agree(caller, vec(1, 2)), ((vec(1, 4), 2), vec(17, 7)))
 
 
 def test_a_forward_thunk_as_an_argument():

@@ -1,7 +1,7 @@
 """Keeps `parallel=True` from dropping a write to an array that an annotation or a tape holds.
 
 numba removes a store to an array whose name is not used again. It would not know that
-`dx[0] = 1.0` is read through an earlier `Duplicated(x, dx)`.
+`dx[:] = 1.0` is read through an earlier `Duplicated(x, dx)`.
 """
 
 from typing import Any
