@@ -132,6 +132,8 @@ class _EntryLibrary(codegen.JITCodeLibrary):
                 and "libm" not in function.name
             ):
                 function.linkage = llvm.Linkage.internal
+                # LLVM may now drop its arguments, yet the JIT would bind later callers to it.
+                function.name += ".internal"
         passes, builder = self._codegen._module_pass_manager(opt=self.level)
         passes.run(self._final_module, builder)
 
