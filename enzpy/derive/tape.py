@@ -9,7 +9,7 @@ from functools import partial
 from enzpy.ir.builder import Builder
 from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import Block, For, Function, If, Op, Slot, Value
-from enzpy.ir.traverse import Nesting, free_values, substitute
+from enzpy.ir.traverse import Nesting, free_values, substitute_in
 from enzpy.ir.types import BufferType
 
 
@@ -42,7 +42,7 @@ class _Restorer:
                 ops += [*self.ahead_of.get(op, ()), op, *self.behind.get(op, ())]
             block.ops = ops
         for block, restored in pairs:
-            substitute(block.ops, restored)
+            substitute_in(block, restored)
 
     def fill(self, home: Block, block: Block) -> None:
         """Restore the values of `home` in its mirror, each just before its first use."""
@@ -53,6 +53,8 @@ class _Restorer:
                 for value in free_values([op]):
                     self.restore(b, home, value)
                 block.ops.append(op)
+        for value in block.yields:  # under a constant seed, an adjoint may be a forward value
+            self.restore(b, home, value)
 
     def restore(self, b: Builder, home: Block, value: Value) -> None:
         stack = [value]
