@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from functools import reduce
 
-from enzpy.errors import describe_refusal
+from enzpy.errors import Position, describe_refusal
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import ZERO, Const, Op, Value, const
 
@@ -191,10 +191,17 @@ def scaled(b: Builder, derivative: Value, factor: Value) -> Value:
 def watch(b: Builder, derivative: Value) -> None:
     """Raise, with the line, unless `derivative` is finite."""
     if (place := b.position) is not None and not isinstance(derivative, Const):
-        problem = "a NaN or an infinity enters the derivative here"
-        advice = "Keep the operands away from the singularity, or apply `stop_gradient`."
-        is_finite = b("eq", b("sub", derivative, derivative), 0)
-        b.check(is_finite, "FloatingPointError", describe_refusal(place, problem, advice))
+        require_finite(b, is_finite(b, derivative), place)
+
+
+def is_finite(b: Builder, x: Value) -> Value:
+    return b("eq", b("sub", x, x), 0)
+
+
+def require_finite(b: Builder, ok: Value, place: Position) -> None:
+    problem = "a NaN or an infinity enters the derivative here"
+    advice = "Keep the operands away from the singularity, or apply `stop_gradient`."
+    b.check(ok, "FloatingPointError", describe_refusal(place, problem, advice))
 
 
 def _finite_constant(product: Op) -> Value | None:

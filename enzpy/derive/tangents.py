@@ -4,10 +4,12 @@ The result is plain IR with no tape, so either mode can differentiate it again.
 """
 
 from functools import reduce
+from itertools import product
 
 from enzpy.analysis.aliases import Aliases
 from enzpy.derive.activity import Activity
-from enzpy.derive.partials import differentiable_operands, partial, scaled, watch
+from enzpy.derive.blame import Blame
+from enzpy.derive.partials import differentiable_operands, partial, scaled
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Block, Const, Function, If, Loop, Op, Value, const
@@ -28,9 +30,15 @@ def add_tangents(
     function.shadows = {p: _beside(p) for p in body.params if p.is_buffer and p in activity}
     scalars = {p: _beside(p) for p in inputs if not p.is_buffer}
     function.seeds = list(scalars.values())
-    sweep = _Sweep(activity, function.shadows | scalars, watched)
+    ahead = Builder()
+    blame = Blame(ahead, list(function.shadows)) if watched else None
+    sweep = _Sweep(activity, function.shadows | scalars, blame)
     sweep.block(body)
+    body.ops[:0] = ahead.block.ops
     b = Builder(body)
+    if blame:
+        ends = [*results, *(value for value in inputs if value.is_buffer)]
+        blame.report(b, {value: sweep.of(value) for value in ends if value in activity})
     tangents = [sweep.result(b, result, aliases) for result in results]
     body.yields = (body.yields if with_primal else []) + tangents
     body.params += [*function.shadows.values(), *function.seeds]
@@ -46,12 +54,19 @@ def _beside(value: Value) -> Value:
     return Value(value.type, _name(value))
 
 
+def _found(table: dict[Value, Value], value: Value) -> Value:
+    return table.get(value) or const(0, value.scalar_type)
+
+
 class _Sweep:
-    def __init__(self, activity: Activity, tangents: dict[Value, Value], watched: bool) -> None:
-        self.activity, self.tangents, self.watched = activity, tangents, watched
+    def __init__(
+        self, activity: Activity, tangents: dict[Value, Value], blame: Blame | None
+    ) -> None:
+        self.activity, self.tangents, self.blame = activity, tangents, blame
+        self.carried = [tangents, blame.numbers] if blame else [tangents]
 
     def of(self, value: Value) -> Value:
-        return self.tangents.get(value) or const(0, value.scalar_type)
+        return _found(self.tangents, value)
 
     def result(self, b: Builder, value: Value, aliases: Aliases) -> Value:
         """A returned tangent is a value, which shares memory with nothing."""
@@ -81,6 +96,8 @@ class _Sweep:
                 tangent = self.tangents[op.result] = self.value(b, op)
                 if not tangent.name and not isinstance(tangent, Const):
                     tangent.name = _name(op.result)
+                if self.blame:
+                    self.blame.follow(b, op, tangent)
 
     def value(self, b: Builder, op: Op) -> Value:
         result = op.result
@@ -91,37 +108,35 @@ class _Sweep:
         if op.code == "select":
             return b("select", op.args[0], *map(self.of, op.args[1:]))
         if op.code == "load":
-            tangent = b.load(self.of(op.args[0]), op.args[1:])
-        else:
-            terms = [
-                scaled(b, b.cast(self.of(op.args[n]), result.scalar_type), partial(b, op, n))
-                for n in differentiable_operands(op)
-                if op.args[n] in self.activity
-            ]
-            tangent = reduce(lambda total, term: b("plus", total, term), terms)
-        if self.watched:
-            watch(b, tangent)
-        return tangent
+            return b.load(self.of(op.args[0]), op.args[1:])
+        terms = [
+            scaled(b, b.cast(self.of(op.args[n]), result.scalar_type), partial(b, op, n))
+            for n in differentiable_operands(op)
+            if op.args[n] in self.activity
+        ]
+        return reduce(lambda total, term: b("plus", total, term), terms)
 
     def write(self, b: Builder, op: Op) -> None:
         buffer, *index, value = op.args
         if buffer in self.activity and (op.code == "store" or value in self.activity):
             b.effect(op.code, self.of(buffer), *index, self.of(value))
+            if self.blame:
+                self.blame.write(b, op, self.of(buffer))
 
     def branch(self, op: If) -> None:
         for block in op.blocks:
             self.block(block)
         for place, result in enumerate(list(op.results)):
-            if result in self.activity:
-                then, otherwise = (self.of(block.yields[place]) for block in op.blocks)
-                self.tangents[result] = op.merge(then, otherwise, _name(result))
+            for table in self.carried if result in self.activity else ():
+                then, otherwise = (_found(table, block.yields[place]) for block in op.blocks)
+                table[result] = op.merge(then, otherwise, _name(result))
 
     def loop(self, op: Loop) -> None:
         lanes = [
             lane for lane in op.lanes() if lane[1] in self.activity or lane[3] in self.activity
         ]
-        for init, param, _, result in lanes:
-            self.tangents[param], self.tangents[result] = op.carry(self.of(init), _name(param))
+        for table, (init, param, _, result) in product(self.carried, lanes):
+            table[param], table[result] = op.carry(_found(table, init), _name(param))
         self.block(op.body)
-        for _, param, following, _ in lanes:
-            op.set_next(self.tangents[param], self.of(following))
+        for table, (_, param, following, _) in product(self.carried, lanes):
+            op.set_next(table[param], _found(table, following))

@@ -86,7 +86,8 @@ class _RememberingTypes:
         if key not in self._known:
             batch = next((kind for kind in key[1:] if isinstance(kind, BatchType)), None)
             if batch and function is not operator.setitem:
-                result = types.boolean if function in COMPARISONS else batch
+                compares = getattr(function, "typing_key", function) in COMPARISONS
+                result = types.boolean if compares else batch
                 self._known[key] = result(*key[1:])
             elif function is operator.pow:  # numba would widen float32 ** int64
                 self._known[key] = key[1](*key[1:])
