@@ -175,9 +175,14 @@ def sumprod(p: Any, q: Any) -> Any:
 
 
 def dist(p: Any, q: Any) -> float:
-    result = 0.0
-    for a, b in zip(p, q, strict=True):
-        result = math.hypot(result, float(a) - float(b))
+    """Starts from a gap that is not 0, as a partial length of 0 would be a kink."""
+    result, first = 0.0, -1
+    for k, (a, b) in enumerate(zip(p, q, strict=True)):
+        if result == 0:
+            result, first = abs(float(a) - float(b)), k
+    for k, (a, b) in enumerate(zip(p, q, strict=True)):
+        if k != first:
+            result = math.hypot(result, float(a) - float(b))
     return result
 
 

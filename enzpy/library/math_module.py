@@ -88,6 +88,10 @@ def _pow(c: Context, x: Symbol, y: Symbol, /) -> Symbol:
 @implements(math.hypot)
 def _hypot(c: Context, *coordinates: Symbol) -> Symbol:
     first, *others = [as_float(c, x) for x in coordinates] or [const(0, FLOAT)]
+    # A partial length of 0 would be a kink, and would lose the curvature, so a nonzero leads.
+    for place, other in enumerate(others[1:], 1):
+        swap = c("eq", first, 0)
+        first, others[place] = c("select", swap, other, first), c("select", swap, first, other)
     return Scalar(
         reduce(lambda a, b: c("hypot", a, b), others, first) if others else c("abs", first)
     )

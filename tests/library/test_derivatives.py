@@ -1,12 +1,15 @@
-"""Derivatives against mpmath, and the stated slopes at kinks."""
+"""First and second derivatives against mpmath, and the stated slopes at kinks."""
 
+import itertools
 import math
 
 import mpmath
+import numba
 import numpy as np
 import pytest
 
 import enzpy
+from enzpy.runtime.polygamma import polygamma
 from tests.library.harness import define, function_of, modes, parameters, report
 
 ANY = [-2.3, -0.4, 1e-9, 0.7, 5.0]
@@ -187,3 +190,158 @@ def test_derivatives_flow_through_creation():
 
 def test_an_int_exponent_of_a_negative_base_has_a_slope():
     assert enzpy.grad(function_of("a**b", 2))(-2.0, 3) == 12
+
+
+NEAR = [-2.3, -0.4, 0.0, 1e-9, 0.7, 5.0]
+INSIDE = [-0.999, -0.3, 0.0, 1e-9, 0.9]
+ABOVE = [1e-9, 0.3, 1.0, 7.5, 1e9]
+QUADRANTS = [(0.3, 2.0), (-1.5, 0.2), (0.0, -2.0), (3.0, 0.0), (1.0, 1.0)]
+# Points for the expressions above, where the Hessian exists and is of a modest size.
+CURVED = {
+    **dict.fromkeys(["math.sqrt(a)", "a**0.5", "math.log(a)", "math.log2(a)"], ABOVE),
+    **dict.fromkeys(["math.log10(a)", "np.reciprocal(a)", "a**-3", "np.cbrt(a)"], ABOVE),
+    **dict.fromkeys(["math.log1p(a)", "math.asin(a)", "math.acos(a)", "math.atanh(a)"], INSIDE),
+    **dict.fromkeys(["math.gamma(a)", "math.lgamma(a)"], [-2.3, -0.5, 1e-9, 0.7, 1.0, 5.0, 30.0]),
+    "math.copysign(a, b)": QUADRANTS[:2],
+    "math.acosh(a)": [1.001, 1.5, 1e9],
+    "math.tanh(a)": [*NEAR, 12.0, -25.0],
+    "np.sinc(a)": [*NEAR, 0.004, 0.1, 0.159, 0.17, 1.0],
+    "math.ldexp(a, 40) + math.modf(a)[0]": [-2.3, 0.7],
+    "math.frexp(a)[0]": [5.0, -7.0],
+    "a / b": [(0.3, 2.0), (-1.5, 0.2), (0.0, 3.0)],
+    "a**b": [(0.3, 2.0), (7.0, -0.25), (2.0, 0.0), (2.0, 1.0), (1.0, 3.0)],
+    "math.log(a, b)": [(0.3, 2.0), (1.0, 0.5)],
+    "math.hypot(a, b)": QUADRANTS,
+    "math.dist((a, 1), (2, b))": [*QUADRANTS, (2.0, 3.0), (3.0, 1.0)],
+    "math.atan2(a, b)": [(0.3, 2.0), (-1.5, -0.2), (0.0, 2.0), (3.0, 0.0)],
+    "a % b": [(7.5, 2.0), (-7.5, 2.0)],
+    "math.fsum((a, b, a)) * math.prod((a, b))": QUADRANTS,
+}
+
+
+def norm(*parts, p=2):
+    return mpmath.fsum(abs(part) ** p for part in parts) ** (mpmath.mpf(1) / p)
+
+
+def squared(function):
+    return lambda *point: function(*point) ** 2
+
+
+# A rule for a linear piece shows only under something curved; a shortcut, only where it is taken.
+COMPOSED = [
+    ("(a - b) ** 2 * -a", lambda x, y: (x - y) ** 2 * -x, QUADRANTS),
+    ("a**0 + a**1 + a**2 + a**3 + b**1.0 + b**2.0", lambda x, y: x**2 + x**3 + y**2, [(0, 0)]),
+    ("a ** (2 * one) + b ** one", lambda x, y: x**2 + y, [(0, 0), (-2, -3)]),
+    ("a ** (2.0 * one) + b ** (1.0 * one)", lambda x, y: x**2 + y, [(0, 0), (-2, -3)]),
+    ("np.float_power(a, 2) * np.power(b, 3)", lambda x, y: x**2 * y**3, QUADRANTS),
+    ("(a % b) ** 2", squared(lambda x, y: x % y), [(7.5, 2.0), (-7.5, 2.0)]),
+    ("math.fmod(a, b) ** 2", squared(lambda x, y: x + 3 * y), [(-7.5, 2.0)]),
+    ("math.remainder(a, b) ** 2", squared(lambda x, y: x - 4 * y), [(7.5, 2.0)]),
+    ("math.modf(a * b)[0] ** 2", squared(lambda x, y: x * y - 3), [(1.75, 2.0), (1.5, 2.0)]),
+    ("math.ldexp(a * b, 3) + math.nextafter(a * a, 9)", lambda x, y: 8 * x * y + x * x, QUADRANTS),
+    ("float(np.float32(a * b)) ** 2", squared(lambda x, y: x * y), [(0.5, 2.0)]),
+    ("abs(a * b) + math.copysign(a * a, b)", lambda x, y: -x * y + x * x, [(-1.5, 0.2)]),
+    ("np.where(a > 0, np.log(a), b * b)", lambda x, y: y * y, [(0.0, 1.0), (-1.0, 1.0)]),
+    ("np.where(a > 0, np.sqrt(a) * b, a * b)", lambda x, y: x * y, [(0.0, 1.0), (-1.0, 1.0)]),
+    ("min(b * b, 1 / a)", lambda x, y: y * y, [(0.0, 1.0)]),
+    ("max(a * a, b * b)", lambda x, y: (x * x + y * y) / 2, [(1.0, 1.0)]),
+    ("np.maximum(a * b, 1) + np.minimum(a * a, 9)", lambda x, y: x * y + x * x, [(2.0, 3.0)]),
+    ("max(np.array([a * a, 0.0, b * b]))", lambda x, y: (x * x + y * y) / 2, [(1.0, 1.0)]),
+    ("np.array([a, b, 0.0]).max() ** 2", squared(lambda x, y: (x + y) / 2), [(1.0, 1.0)]),
+    (
+        "np.maximum.accumulate(np.array([a, b, a]))[2] ** 2",
+        squared(lambda x, y: (2 * x + y) / 3),
+        [(1.0, 1.0)],
+    ),
+    ("np.prod(np.array([a, b, a]))", lambda x, y: x * x * y, [*QUADRANTS, (0, 0)]),
+    ("np.cumprod(np.array([a, b, 3.0])).sum()", lambda x, y: 4 * x * y, [*QUADRANTS, (0, 0)]),
+    ("np.var(np.array([a, b]))", lambda x, y: (x - y) ** 2 / 4, QUADRANTS),
+    ("np.polyval(np.array([b, 2.0, 1.0]), a)", lambda x, y: y * x * x, QUADRANTS),
+    ("np.i0(a * b)", lambda x, y: mpmath.besseli(0, x * y), [*QUADRANTS, (6.0, 5.0)]),
+    ("math.fsum((a * a, 1e30, b * a, -1e30)) ** 2", squared(lambda x, y: x * (x + y)), QUADRANTS),
+    ("math.hypot(a, b, 2)", lambda x, y: norm(x, y, 2), [*QUADRANTS, (0, 0)]),
+    ("math.hypot(0, a, b)", norm, QUADRANTS),
+    ("math.dist((a, b, 3), (0, 0, 1))", lambda x, y: norm(x, y, 2), [*QUADRANTS, (0, 0)]),
+    ("math.dist(np.array([a, b]), np.zeros(2))", norm, QUADRANTS),
+    ("np.linalg.norm(np.array([a, b]))", norm, QUADRANTS),
+    ("np.linalg.norm(np.array([a, b]), 2 * one)", norm, QUADRANTS),
+    ("np.linalg.norm(np.array([a, b]), 4)", lambda x, y: norm(x, y, p=4), QUADRANTS),
+    (
+        "np.interp(a, np.array([0.0, b, 5.0]), np.array([1.0, 3.0, 4.0]))",
+        lambda x, y: 1 + 2 * x / y,
+        [(0.0, 2.0), (0.5, 2.0)],
+    ),
+    ("enzpy.stop_gradient(a * b) * a * b", lambda x, y: 6 * x * y, [(2.0, 3.0)]),
+]
+
+
+def hessians(expressions, count):
+    """A function from an expression's number and a point to its Hessian there.
+
+    The expressions may use `one`, which is not known until run time.
+    """
+    lines = "".join(f"    if k == {k}:\n        return {e}\n" for k, e in enumerate(expressions))
+    f = define(f"def f(point, k, one):\n    {parameters(count)}, = point\n{lines}    return a\n")
+    return lambda k, point: np.array(enzpy.hessian(f, point, k, 1, chunk=count))
+
+
+def curvature(function, point):
+    orders = np.eye(len(point), dtype=int)
+    with mpmath.workdps(60):
+        return np.array(
+            [
+                [float(mpmath.diff(function, point, (i + j).tolist())) for i in orders]
+                for j in orders
+            ]
+        )
+
+
+def check_curvatures(table, count):
+    hessian, faults = hessians([expression for expression, *_ in table], count), []
+    for k, (expression, function, points) in enumerate(table):
+        for point in points:
+            point = tuple(map(float, point if count > 1 else [point]))
+            found, expected = hessian(k, point), curvature(function, point)
+            # Next to an inflection at 0, a difference of terms of size 1 leaves an absolute error.
+            floor = 1e-15 if max(map(abs, point)) < 1e-6 else 1e-40
+            if not (abs(found - expected) <= 1e-13 * abs(expected).max() + floor).all():
+                faults.append((expression, point, found, expected))
+    report(faults)
+
+
+@modes("optimised", "compiled")
+def test_second_derivatives_of_one_operand():
+    check_curvatures([(e, function, CURVED.get(e, NEAR)) for e, function, _ in ONE], 1)
+
+
+@modes("unoptimised", "optimised")
+def test_second_derivatives_of_two_operands():
+    check_curvatures([(e, function, CURVED.get(e, points)) for e, function, points in TWO], 2)
+
+
+@pytest.mark.parametrize("part", range(3))
+def test_second_derivatives_of_composites(part):
+    check_curvatures(COMPOSED[part::3], 2)
+
+
+def test_second_derivatives_of_a_power_of_zero():
+    hessian = hessians(["a**b"], 2)
+    assert hessian(0, (0.0, 2.0)).tolist() == [[2, 0], [0, 0]]
+    assert hessian(0, (0.0, 3.0)).tolist() == [[0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_polygamma(compiled):
+    function = numba.njit(lambda x, order: polygamma(x, order)) if compiled else polygamma
+    points = [1e-30, 1e-3, 0.5, 1.0, 2.75, 11.99, 12.0, 19.5, 20.0, 1e3, 1e15]
+    points += [-1e-30, -0.25, -0.5, -0.75, -1.5, -2.3, -3.0001, -6.9999, -40.6, -100.5]
+    faults = []
+    for order, x in itertools.product(range(5), points):
+        with mpmath.workdps(60):
+            found, expected = function(x, order), float(mpmath.psi(order, x))
+        if not abs(found - expected) <= 1e-13 * abs(expected):
+            faults.append((f"order {order}", x, found, expected))
+    report(faults)
+    for order in range(5):
+        assert np.isnan([function(x, order) for x in (0.0, -3.0, -math.inf, math.nan)]).all()
+        assert function(math.inf, order) == (0 if order else math.inf)

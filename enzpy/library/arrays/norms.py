@@ -34,7 +34,7 @@ _EMPTY_HAS_NORM = np.lib.NumpyVersion(np.__version__) >= "2.3.0"
 _LEAST_NORM = literal(0 if _EMPTY_HAS_NORM else None)
 
 
-def _p_norm(sizes: Any, p: float, axes: Axes, keepdims: bool, least: int | None) -> Any:
+def _p_norm(x: Any, sizes: Any, p: float, axes: Axes, keepdims: bool, least: int | None) -> Any:
     """This is compiled, so `p` need not be a constant."""
     if p == np.inf:
         return sizes.max(axes, keepdims=keepdims, initial=least)
@@ -42,6 +42,8 @@ def _p_norm(sizes: Any, p: float, axes: Axes, keepdims: bool, least: int | None)
         return sizes.min(axes, keepdims=keepdims)
     if p == 0:
         return (sizes != 0).sum(axes, sizes.dtype, keepdims=keepdims)
+    if p == 2:  # the kink of `abs` would lose the curvature at an entry that is 0
+        sizes = np.where(x == 0, x, sizes)
     return (sizes**p).sum(axes, keepdims=keepdims) ** (1 / p)
 
 
@@ -58,7 +60,7 @@ def _of_vectors(c: Context, x: Array, order: Symbol, axes: Axes, keepdims: bool)
     sizes, p = to_array(c, call(c, np.abs, x)), Scalar(as_float(c, order))
     if p == literal(1.0):
         return call(c, np.sum, sizes, axes, keepdims=keepdims)
-    return c.inline(_p_norm, sizes, p, literal(axes), literal(keepdims), _LEAST_NORM)
+    return c.inline(_p_norm, x, sizes, p, literal(axes), literal(keepdims), _LEAST_NORM)
 
 
 def _of_matrices(c: Context, x: Array, order: Symbol, axes: Axes, keepdims: bool) -> Symbol:
