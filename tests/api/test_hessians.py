@@ -60,10 +60,9 @@ def boxed(x):
 
 def in_a_branch(point, wanted):
     a, b = point
-    length = a
     if wanted:
-        length = math.hypot(a, b)
-    return length
+        return math.dist((a, b, 3), (0, 0, 1))
+    return a
 
 
 def power_by_while(x):
@@ -114,7 +113,7 @@ def test_scalars():
 
 
 def test_a_branch_whose_adjoint_is_a_forward_value():
-    assert hvp(in_a_branch, (2.0, 0.0), (1.0, 1.0), True) == (0.0, 0.5)
+    assert hvp(in_a_branch, (0.0, 0.0), (1.0, 2.0), True) == (0.5, 1.0)
 
 
 def test_a_structure():
