@@ -1,8 +1,9 @@
-"""Every corpus case, in both reverse modes, with and without the optimiser and the compiler."""
+"""Every corpus case, in each mode, with and without the optimiser and the compiler."""
 
 import importlib
 import pkgutil
 import re
+import zlib
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 import enzpy
 from tests.corpus import arrays, check, loops
 
+_COMPILED_ONE_IN = 16
 MODULES = [
     importlib.import_module(f"{package.__name__}.{found.name}")
     for package in (loops, arrays)
@@ -26,10 +28,18 @@ def cases(wanted):
     return pytest.mark.parametrize("case, file", [p for p in CASES if wanted(p.values[0])])
 
 
-@pytest.fixture(autouse=True, params=["compiled", "plain"])
+@pytest.fixture(params=["compiled", "plain"])
 def pipeline(request):
     full = request.param == "compiled"
     with enzpy.settings.override(jit=full, optimize=full, verify=True):
+        yield
+
+
+@pytest.fixture
+def one_pipeline(request):
+    """Compiling is slow, so that is for a sample of the cases. A few others run unoptimised."""
+    lot = zlib.crc32(request.node.name.encode()) % _COMPILED_ONE_IN
+    with enzpy.settings.override(jit=lot == 0, optimize=lot % 4 != 1, verify=True):
         yield
 
 
@@ -42,17 +52,27 @@ def right_or_refused(checker, case, file):
 
 
 @cases(lambda case: not case.raises)
-def test_reverse(case, file):
+def test_reverse(case, file, pipeline):
     right_or_refused(check.check_reverse, case, file)
 
 
 @cases(lambda case: not case.raises and case.expect is None)
-def test_split(case, file):
+def test_split(case, file, pipeline):
     right_or_refused(check.check_split, case, file)
 
 
+@cases(lambda case: not case.raises)
+def test_forward(case, file, one_pipeline):
+    right_or_refused(check.check_forward, case, file)
+
+
+@cases(check.has_hessian)
+def test_hvp(case, file, one_pipeline):
+    right_or_refused(check.check_hvp, case, file)
+
+
 @cases(lambda case: case.raises)
-def test_raises_as_python_does(case, file):
+def test_raises_as_python_does(case, file, pipeline):
     with pytest.raises(case.raises) as caught:
         check.gradient(case)
     assert not isinstance(caught.value, enzpy.EnzpyError)

@@ -1,5 +1,6 @@
 """Compares enzpy's answers for a case with the reference."""
 
+import itertools
 from functools import partial
 
 import numpy as np
@@ -71,6 +72,26 @@ class Probe:
                 annotated[i] = enzpy.MixedDuplicated(args[i], shadows[i])
         annotated.shadows = [getattr(a, "dval", None) for a in annotated]
         return annotated
+
+    def with_tangents(self, args, direction) -> list:
+        annotated = [enzpy.Const(arg) for arg in args]
+        tangents = oracle.args_holding(self.case, direction)
+        for i in self.positions:
+            annotated[i] = enzpy.Duplicated(args[i], tangents[i])
+        return annotated
+
+    def same_slope(self, what: str, got, want, unchanged=0.0) -> None:
+        """What merely passes through, `unchanged`, must not widen the tolerance."""
+        if got.shape != want.shape:
+            raise AssertionError(f"{what}: {got.size} numbers, expected {want.size}")
+        rounding = (1e-4 if self.single else 1e-8) * np.linalg.norm(want) + 1e-10
+        error = np.abs(got - want)
+        if (
+            not np.linalg.norm(error)
+            <= self.tolerance * np.linalg.norm(want - unchanged) + rounding
+        ):
+            at = error.argmax()
+            raise AssertionError(f"{what}[{at}] is {got[at]:.9g}, expected {want[at]:.9g}")
 
     def result_seed(self):
         result = oracle.run_plain(self.case, oracle.fresh_args(self.case))
@@ -168,3 +189,44 @@ def check_split(probe: Probe) -> None:
         seeds = [probe.result_seed()] if probe.seed.size else []
         (derivs,) = reverse(*annotated, *seeds, tape)
         probe.same_cotangent(annotated, derivs)
+
+
+def check_forward(probe: Probe) -> None:
+    case = probe.case
+    for direction in probe.directions:
+        args = oracle.fresh_args(case)
+        annotated = probe.with_tangents(args, direction)
+        tangent, result = enzpy.autodiff(enzpy.ForwardWithPrimal, case.f, *annotated)
+        if case.expect is not None:
+            probe.same("tangent", flatten(tangent), np.array([flatten(case.expect) @ direction]))
+            continue
+        probe.same_primal(result, args)
+        probe.same_kind("tangent", tangent, probe.result)
+        finals = tuple(annotated[i].dval for i in probe.positions)
+        got = np.concatenate([flatten(oracle.unshared(tangent)), flatten(finals)])
+        unchanged = np.concatenate([np.zeros_like(probe.seed), direction])
+        probe.same_slope("tangent", got, probe.slope(direction), unchanged)
+
+
+def has_hessian(case: Case) -> bool:
+    """Whether the result is a float, and the first argument is active and overlaps no other."""
+    if case.raises or case.expect is not None or 0 not in oracle.active_positions(case):
+        return False
+    first, *rest = args = oracle.fresh_args(case)
+    pairs = itertools.product(oracle.arrays(first, {}), oracle.arrays(rest, {}))
+    overlaps = any(np.may_share_memory(*pair) for pair in pairs)
+    return not overlaps and isinstance(oracle.run_plain(case, args), float | np.floating)
+
+
+def check_hvp(probe: Probe) -> None:
+    """Against differences of enzpy's gradient, which `check_reverse` has compared with Python."""
+    case, direction = probe.case, probe.directions[0]
+    args, gradient_of = oracle.fresh_args(case), enzpy.grad(case.f)
+    got = enzpy.hvp(case.f, args[0], oracle.args_holding(case, direction)[0], *args[1:])
+    probe.same("arguments after the call", flatten(args), flatten(oracle.fresh_args(case)))
+    probe.same_kind("product", got, args[0])
+
+    def moved(step: float) -> np.ndarray:
+        return flatten(gradient_of(*oracle.args_holding(case, probe.point + step * direction)))
+
+    probe.same_slope("product", flatten(got), oracle.directional(moved, probe.single))
