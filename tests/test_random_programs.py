@@ -2,7 +2,8 @@
 
 By default the same programs run every time. For a long run, set ENZPY_TEST_PROGRAMS to a count and
 ENZPY_TEST_SEED to any integer. One program in fifteen is also compiled. Whole-array programs cost
-more, so there are a quarter as many, and each is put through only some of the variants.
+more, so there are a quarter as many, and each is put through only some of the variants. The modes
+beyond plain reverse have programs of their own, a few of them compiled.
 """
 
 import os
@@ -13,7 +14,7 @@ import pytest
 from hypothesis import strategies as st
 
 import enzpy
-from tests.random_programs import checks
+from tests.random_programs import checks, modes
 from tests.random_programs.dual import SHIMS, Discard, Dual
 from tests.random_programs.generate import generate
 from tests.random_programs.oracle import run_plain
@@ -24,7 +25,8 @@ from tests.random_programs.whole_arrays.tape import TAPE, pull_back
 
 COUNT = int(os.environ.get("ENZPY_TEST_PROGRAMS", 150))
 SEED = int(os.environ.get("ENZPY_TEST_SEED", 0))
-SHARDS = 5  # separate tests, which can run side by side
+SHARDS = 10  # separate tests, which can run side by side
+STREAMS = SHARDS + len(modes.CHECKS)
 
 
 def some_variants(program, jit):
@@ -36,7 +38,7 @@ def some_variants(program, jit):
     return variants[program.seed % 3 :: 3]
 
 
-def compare_with_python(count, stream, jit, family=generate):
+def compare_with_python(count, stream, jit, family=generate, variants=some_variants):
     # Hypothesis draws a program's seed and not each of its thousands of choices, which would
     # outgrow its buffer. So it has nothing to shrink, and `--show` does that instead. Bytes,
     # because its integers mix in constants from whatever modules happen to be imported.
@@ -51,9 +53,9 @@ def compare_with_python(count, stream, jit, family=generate):
     @hypothesis.given(st.binary(min_size=4, max_size=4).map(int.from_bytes))
     def run(number):
         # Hypothesis always starts at 0, which must not be the same program in every stream.
-        program = family(number + 2**32 * (2 * (SEED * SHARDS + stream) + jit))
+        program = family(number + 2**32 * (2 * (SEED * STREAMS + stream) + jit))
         try:
-            failure = checks.first_failure(program, some_variants(program, jit))
+            failure = checks.first_failure(program, variants(program, jit))
         except Discard:
             hypothesis.reject()
         if failure:
@@ -76,12 +78,28 @@ def test_compiled_derivatives_agree_with_python(shard):
 
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_uncompiled_array_derivatives_agree_with_numpy(shard):
-    compare_with_python(COUNT // 4 // SHARDS, shard, jit=False, family=generate_whole_arrays)
+    compare_with_python(
+        (COUNT // 4 + shard) // SHARDS, shard, jit=False, family=generate_whole_arrays
+    )
 
 
-@pytest.mark.parametrize("shard", range(SHARDS))
+@pytest.mark.parametrize("shard", range(SHARDS // 2))
 def test_compiled_array_derivatives_agree_with_numpy(shard):
-    compare_with_python(COUNT // 4 // SHARDS // 15, shard, jit=True, family=generate_whole_arrays)
+    compare_with_python(COUNT // 2 // SHARDS // 15, shard, jit=True, family=generate_whole_arrays)
+
+
+@pytest.mark.parametrize("check", modes.CHECKS, ids=lambda check: check.__name__)
+@pytest.mark.parametrize(
+    "family, jit, share",
+    [(generate, False, 30), (generate, True, 150), (generate_whole_arrays, False, 75)],
+    ids=["uncompiled", "compiled", "arrays"],
+)
+def test_the_modes_agree(family, jit, share, check):
+    def variants(program, jit):
+        return [checks.Variant(check, optimize=jit or program.seed % 4 > 0, jit=jit)]
+
+    stream = SHARDS + modes.CHECKS.index(check)
+    compare_with_python(COUNT // share, stream, jit, family, variants)
 
 
 def kept(seeds, family=generate):
@@ -214,3 +232,34 @@ def test_a_wrong_gradient_is_caught_reported_and_reduced(monkeypatch, family):
     shorter, same_failure = reduce(program, failure)
     assert len(shorter.source) < len(program.source)
     assert same_failure.symptom == "wrong gradient"
+
+
+@pytest.mark.parametrize(
+    "check, name, symptom",
+    [
+        (modes.forward, "autodiff", "wrong tangent"),
+        (modes.forward_batch, "autodiff", "wrong lane"),
+        (modes.jacobians, "jacobian", "wrong Jacobian"),
+        (modes.hessians, "hvp", "wrong hvp"),
+    ],
+)
+def test_a_slightly_wrong_mode_is_caught(monkeypatch, check, name, symptom):
+    original = getattr(enzpy, name)
+
+    def nudged(value):
+        if isinstance(value, tuple):
+            return tuple(map(nudged, value))
+        return None if value is None else value + 1e-5
+
+    def slightly_wrong(first, *args, **options):
+        found = original(first, *args, **options)
+        if first is enzpy.ForwardWithPrimal:
+            return nudged(found[0]), found[1]
+        return nudged(found) if name == "hvp" else found
+
+    program = next(
+        p for p, ref in kept(range(50)) if p.returns and not ref.plain.error and ref.scale < 10
+    )
+    monkeypatch.setattr(enzpy, name, slightly_wrong)
+    failure = checks.first_failure(program, [checks.Variant(check, optimize=False, jit=False)])
+    assert failure.symptom == symptom

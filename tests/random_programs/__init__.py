@@ -6,10 +6,10 @@ failure: `python -m tests.random_programs --show SEED`.
 Making a program     `generate` (signature, result) -> `kernels`, `stencils` (loop shapes that the
                      optimiser looks for) -> `statements`, `helpers` -> `expressions` -> `scope`
 Knowing the answer   `oracle` runs the source on floats, and on the numbers of `dual`
-Comparing            `checks` calls enzpy; `reduce` shortens a program that fails
+Comparing            `checks` and `modes` call enzpy; `reduce` shortens a program that fails
 
 `whole_arrays` is a second family (`--arrays`), with its own generator and oracle.
 
 A new construct is one function under the decorator of a `Menu`, and a stand-in in `dual` if it
-calls a new library function. A new mode is one function in `checks.CHECKS`.
+calls a new library function. A new mode is one function in `modes.CHECKS`.
 """

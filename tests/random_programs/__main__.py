@@ -8,18 +8,18 @@ import sys
 import tempfile
 from collections import Counter
 
-from .checks import first_failure, report, variants
+from .checks import EVERY_CHECK, first_failure, report, variants
 from .dual import Discard
 from .generate import generate
 from .reduce import reduce
 from .whole_arrays.generate import generate as generate_whole_arrays
 
 
-def run(programs, jit):
+def run(programs, jit, checks):
     tally, symptoms = Counter(), Counter()
     for program in programs:
         try:
-            failure = first_failure(program, variants(program, jit))
+            failure = first_failure(program, variants(program, jit, checks))
         except Discard:
             tally["discarded"] += 1
             continue
@@ -33,10 +33,10 @@ def run(programs, jit):
     return bool(symptoms)
 
 
-def show(program, jit):
+def show(program, jit, checks):
     seed = program.seed
     try:
-        failure = first_failure(program, variants(program, jit))
+        failure = first_failure(program, variants(program, jit, checks))
     except Discard as reason:
         print(f"seed {seed} is discarded: {reason}\n\n{program}")
         return False
@@ -52,18 +52,20 @@ def main():
     parser.add_argument("--show", type=int, metavar="SEED", help="print one program, reduced")
     parser.add_argument("--arrays", action="store_true", help="the whole-array family")
     parser.add_argument("--without", metavar="REGEX", help="skip programs whose source matches")
+    parser.add_argument("--checks", metavar="REGEX", default="", help="only the checks so named")
     options = parser.parse_args()
+    checks = [check for check in EVERY_CHECK if re.search(options.checks, check.__name__)]
     family = generate_whole_arrays if options.arrays else generate
     faulthandler.enable()
     # Thousands of throwaway programs would push everything else out of the real cache.
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("ENZPY_CACHE_DIR", cache)
         if options.show is not None:
-            return show(family(options.show), options.jit)
+            return show(family(options.show), options.jit, checks)
         programs = map(family, range(options.start, options.start + options.count))
         if options.without:
             programs = (p for p in programs if not re.search(options.without, p.source))
-        return run(programs, options.jit)
+        return run(programs, options.jit, checks)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The ways of calling enzpy that every program is put through."""
 
-import contextlib
 import re
 import traceback
 from dataclasses import dataclass
@@ -10,11 +9,11 @@ import numpy as np
 import enzpy
 from enzpy import settings
 
-from . import oracle
+from . import modes, oracle
 from .choices import Choices
 from .dual import Discard
-from .program import global_data, imported, leaves_of
-from .trial import Mismatch, Trial, close, compare, require
+from .program import imported
+from .trial import Mismatch, Trial, close, compare, overwritten, require
 from .whole_arrays import oracle as array_oracle
 
 
@@ -42,25 +41,6 @@ def reverse_no_need(trial, module):
     trial.check_gradient(derivatives)
 
 
-@contextlib.contextmanager
-def _overwritten(trial, module, result):
-    """Ruins all that a caller may change between the passes, so that only the tape is left."""
-    saved = global_data(vars(module))
-    contents = {name: value.copy() for name, value in saved.items() if np.ndim(value)}
-    for value in [*trial.values, *leaves_of(result), *saved.values()]:
-        if isinstance(value, np.ndarray):
-            # Zero is a wrong index that is still in range, so a mistake cannot crash the tests.
-            value[...] = np.nan if value.dtype == np.float64 else 0
-    for name in saved.keys() - contents.keys():
-        setattr(module, name, saved[name] + 1)
-    try:
-        yield
-    finally:
-        vars(module).update(saved)
-        for name, original in contents.items():
-            saved[name][...] = original
-
-
 def split(trial, module):
     annotations = trial.annotations()
     returned = enzpy.Active if trial.program.returns else enzpy.Const
@@ -71,7 +51,7 @@ def split(trial, module):
     yield
     trial.check_result(result)
     trial.check_final_state()
-    with _overwritten(trial, module, result):
+    with overwritten(trial, module, result):
         ruined = {block: contents.copy() for block, contents in trial.memory.items()}
         for _ in range(2):
             seed = [trial.seed] if trial.program.returns else []
@@ -106,6 +86,7 @@ def value_and_grad(trial, module):
 
 # Each is a generator that yields once the program has run: its own exception must come before.
 CHECKS = [reverse_with_primal, reverse_no_need, split, value_and_grad]
+EVERY_CHECK = [*CHECKS, *modes.CHECKS]
 
 
 @dataclass(frozen=True)
@@ -129,9 +110,9 @@ class Failure:
         return f"{self.variant} with {', '.join(self.active)} active\n{self.detail}"
 
 
-def variants(program, jit):
+def variants(program, jit, checks=CHECKS):
     """The simplest first, so that the first failure points at the stage to blame."""
-    checks = [c for c in CHECKS if c is not value_and_grad or program.returns == ((),)]
+    checks = [c for c in checks if c is not value_and_grad or program.returns == ((),)]
     chosen = [Variant(c, optimize, jit=False) for optimize in (False, True) for c in checks]
     if jit:
         # Compiling is slow, and users run optimised code, so the checks take turns unoptimised.

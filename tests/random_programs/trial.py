@@ -1,11 +1,14 @@
 """One call of enzpy on a program: its annotated arguments, and the comparison of what it did."""
 
+import contextlib
+import copy
+
 import numpy as np
 
 from enzpy import Active, Const, Duplicated
 
 from .oracle import TOLERANCE
-from .program import leaves_of
+from .program import global_data, leaves_of
 
 
 class Mismatch(Exception):
@@ -19,12 +22,12 @@ def require(holds, subject, detail):
         raise Mismatch(subject, detail)
 
 
-def close(actual, expected, scale=1.0):
+def close(actual, expected, scale=1.0, tolerance=TOLERANCE):
     """Entry by entry, and written so that a NaN is never close."""
-    return np.abs(actual - expected) <= TOLERANCE * np.maximum(scale, np.abs(expected))
+    return np.abs(actual - expected) <= tolerance * np.maximum(scale, np.abs(expected))
 
 
-def compare(subject, name, actual, expected, scale=1.0):
+def compare(subject, name, actual, expected, scale=1.0, tolerance=TOLERANCE):
     alike = (
         actual is not None
         and isinstance(actual, np.ndarray) == isinstance(expected, np.ndarray)
@@ -33,12 +36,31 @@ def compare(subject, name, actual, expected, scale=1.0):
     if not alike:
         raise Mismatch(subject, f"{name} is {actual!r}, but should be {expected!r}")
     actual, expected = np.asarray(actual, float), np.asarray(expected, float)
-    wrong = np.argwhere(~close(actual, expected, scale)).tolist()
+    wrong = np.argwhere(~close(actual, expected, scale, tolerance)).tolist()
     lines = [
         f"  {name}{at or ''} is {actual[tuple(at)]}, but should be {expected[tuple(at)]}"
         for at in wrong[:8]
     ]
     require(not wrong, subject, "\n".join([f"{len(wrong)} of {expected.size} differ", *lines]))
+
+
+@contextlib.contextmanager
+def overwritten(trial, module, result):
+    """Ruins all that a caller may change between the passes, so that only the tape is left."""
+    saved = global_data(vars(module))
+    contents = {name: value.copy() for name, value in saved.items() if np.ndim(value)}
+    for value in [*trial.values, *leaves_of(result), *saved.values()]:
+        if isinstance(value, np.ndarray):
+            # Zero is a wrong index that is still in range, so a mistake cannot crash the tests.
+            value[...] = np.nan if value.dtype == np.float64 else 0
+    for name in saved.keys() - contents.keys():
+        setattr(module, name, saved[name] + 1)
+    try:
+        yield
+    finally:
+        vars(module).update(saved)
+        for name, original in contents.items():
+            saved[name][...] = original
 
 
 class Trial:
@@ -56,7 +78,7 @@ class Trial:
         self.array_blocks = {a.block for a in program.arguments if program.is_array(a)}
         self.reseed()
 
-    def _random(self, shape):
+    def random(self, shape):
         # Some zeros, which take the other side of a guarded multiply.
         count = int(np.prod(shape))
         entries = [self.choose.real(-1, 1) * self.choose.chance(0.9) for _ in range(count)]
@@ -65,15 +87,29 @@ class Trial:
     def reseed(self):
         """New seeds in new shadows. A seed fills its block, so a stray write to a gap shows."""
         self.result_seeds = [
-            self._random(shape) if shape else self.choose.real(0.5, 1.5)
+            self.random(shape) if shape else self.choose.real(0.5, 1.5)
             for shape in self.program.returns
         ]
         self.seed = self.program.pack([np.copy(w) if np.ndim(w) else w for w in self.result_seeds])
         self.final_seeds = {
-            block: self._random(self.memory[block].shape)
+            block: self.random(self.memory[block].shape)
             for block in self.active
             if block in self.array_blocks
         }
+        self.scalar_tangents = {
+            block: self.choose.real(-1, 1) for block in self.active if block not in self.final_seeds
+        }
+        self._make_shadows()
+
+    def twin(self):
+        """The same call, on arguments and shadows of its own."""
+        other = copy.copy(self)
+        other.memory = self.program.fresh_memory()
+        other.values = self.program.values(other.memory)
+        other._make_shadows()
+        return other
+
+    def _make_shadows(self):
         self.shadow_memory = {block: seed.copy() for block, seed in self.final_seeds.items()}
         self.shadows = {
             a.name: a.of(self.shadow_memory)
@@ -99,6 +135,21 @@ class Trial:
             else (Active if argument.block in self.active else Const)(value)
             for argument, value in zip(self.program.arguments, self.values, strict=True)
         ]
+
+    def tangents(self):
+        """The annotations for forward mode, in which the final seeds serve as tangents."""
+        return [
+            Duplicated(given.val, self.scalar_tangents[argument.block])
+            if type(given) is Active
+            else given
+            for argument, given in zip(self.program.arguments, self.annotations(), strict=True)
+        ]
+
+    def gather_shadows(self):
+        """Puts the shadows that have their own layout back in their blocks."""
+        for argument in self.program.arguments:
+            if argument.name in self.shadows:
+                argument.of(self.shadow_memory)[...] = self.shadows[argument.name]
 
     def check_result(self, result):
         expected = self.reference.plain.result
@@ -127,11 +178,11 @@ class Trial:
             if argument.name in self.shadows:
                 shadow = self.shadows[argument.name]
                 compare("gradient", name, shadow, argument.of(expected), scale)
-                argument.of(self.shadow_memory)[...] = shadow  # in case it has its own layout
             elif argument.block in self.active:
                 compare("gradient", name, derivative, argument.of(expected), scale)
                 continue
             require(derivative is None, "derivatives", f"{name} is {derivative}, not None")
+        self.gather_shadows()
         for block, shadow in self.shadow_memory.items():
             compare("gradient", f"the shadow of {block}", shadow, expected[block], scale)
         for given, original in zip(leaves_of(self.seed), self.result_seeds, strict=True):
