@@ -7,6 +7,7 @@ repeated from a snapshot: a copy of the box that its loop nest reads, made befor
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from enzpy.analysis.dependence import Dependence
 from enzpy.analysis.linear import Linear, combine, constant_of, unknowns
@@ -207,13 +208,13 @@ class Reloading:
             form = combine(form, combine(end, {unknown: 1}, -1), form[unknown])
         return form
 
-    def _length(self, b: Builder, buffer: Value, axis: int) -> Value:
+    def _length(self, b: Builder, buffer: Value, axis: int, nest: For) -> Value:
         """Swapped buffers mostly have one shape, which then need not be taped."""
         roots = self.aliases.roots(buffer)
         if all(root.type == buffer.type for root in roots) and not self.aliases.reshapes(buffer):
-            outside = [
-                op for op in self.nesting.root.ops if op.code == "dim" and op.attrs["axis"] == axis
-            ]
+            order = self.nesting.order
+            earlier = takewhile(lambda op: order.get(op, -1) < order[nest], self.nesting.root.ops)
+            outside = [op for op in earlier if op.code == "dim" and op.attrs["axis"] == axis]
             known = {op.args[0]: op.result for op in outside}
             lengths = {root.op.args[axis] if root.op else known.get(root) for root in roots}
             only = lengths.pop()
@@ -233,7 +234,7 @@ class Reloading:
                 and not unknowns(extent.low)
             )
             origins.append(ZERO if near_start else b("max", _materialise(b, extent.low), 0))
-            end = self._length(b, buffer, axis)
+            end = self._length(b, buffer, axis, snapshot.nest)
             if _WHOLE not in extent.high:
                 end = b("min", _materialise(b, combine(extent.high, {}, plus=1)), end)
             shape.append(b("sub", end, origins[-1]))
