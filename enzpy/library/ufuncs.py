@@ -13,6 +13,7 @@ from enzpy.library import arithmetic, composites
 from enzpy.library.complexes.components import PREDICATES, direction
 from enzpy.library.convert import (
     as_integer,
+    as_real,
     as_scalar,
     as_typed,
     is_huge,
@@ -206,7 +207,9 @@ def _register_constructor(name: str) -> None:
         return Scalar(stored_as(c, x, to), weak=False)
 
     def construct_complex(c: Context, real: Symbol = _ZERO, imag: Symbol = NONE, /) -> Symbol:
-        return construct(c, real if is_none(imag) else call(c, complex, real, imag))
+        return construct(
+            c, real if is_none(imag) else call(c, complex, as_real(c, real), as_real(c, imag))
+        )
 
     register = implements(to.numpy.type, getattr(numba_types, name, None))
     register(construct_complex if to.is_complex else construct)

@@ -209,6 +209,7 @@ class Context(Builder):
         super().__init__()
         self.kinds_merged = 0  # how often joining paths has made a float of an int, or the like
         self.stand_ins: list[StandIn] = []
+        self.magnitudes: dict[Array, tuple[Array, Op]] = {}  # the source of an `abs`, and its end
         self.needs_view: set[Position | None] = set()  # where a stand-in has proved not to do
 
     def constant(self, value: Value) -> Const | None:

@@ -47,6 +47,8 @@ def rewrite(b: Builder, op: Op) -> Value | None:
         ):
             if negated and (code == "times" or isinstance(other, Const)):
                 return b("neg", b(code, negated.args[0], other))  # a sum then absorbs the sign
+    if code == "exp" and _vanishes(args[0]):  # as in `exp(1j * x)`
+        return b("stop", b("add", args[0], 1))
     if code == "select":
         return _select(b, *args)
     if code == "not" and (test := args[0].made_by(*NEGATED)):
@@ -62,6 +64,14 @@ def rewrite(b: Builder, op: Op) -> Value | None:
     if code == "times" and any(isinstance(arg, Const) and math.isfinite(arg.value) for arg in args):
         return b("mul", *args)
     return None
+
+
+def _vanishes(x: Value, depth: int = 8) -> bool:
+    """Whether a float is a zero of either sign, or else NaN."""
+    op = x.made_by("mul", "add", "sub", "neg", "stop")
+    if op is None or not depth:
+        return isinstance(x, Const) and x.value == 0
+    return (any if op.code == "mul" else all)(_vanishes(arg, depth - 1) for arg in op.args)
 
 
 def _offsets(b: Builder, op: Op) -> Value | None:

@@ -1,11 +1,13 @@
 """Elementary functions of complex numbers: digits, branch cuts, and two derivatives."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
 
 import enzpy
+from enzpy import Active, Duplicated
 from tests.library.harness import cases, function_of, run
 
 _SQRT = np.sqrt
@@ -113,8 +115,43 @@ def test_two_derivatives_also_on_the_axes_and_the_cuts(name):
     np.testing.assert_allclose(found, np.conj(second * way * (2 - 1j)), rtol=1e-11, atol=1e-15)
 
 
-@pytest.mark.parametrize("expression", ["np.var(a)", "np.vdot(a, a).real", "np.sinc(a).sum().real"])
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.sum(np.abs(a) ** 2)",
+        "np.square(abs(a)).sum()",
+        "np.var(a)",
+        "np.vdot(a, a).real",
+        "np.sinc(a).sum().real",
+    ],
+)
 def test_curvature_at_zero(expression):
     f, way = function_of(expression, 1), np.array([1 + 2j, -3j])
     expected = enzpy.grad(f)(1e-8 * way) / 1e-8
     np.testing.assert_allclose(enzpy.hvp(f, 0 * way, way), expected, rtol=1e-12)
+
+
+def test_a_snapshot_of_an_argument_that_a_product_overwrites():
+    f, a = function_of("np.matmul(b, a, a)", 2), np.array([1 + 2j, -3j, 0.5])
+    b = np.outer(a, [1, 2j, 3])
+    by_a, by_b = enzpy.vjp(f, a.copy(), b)[1](np.ones(3))
+    np.testing.assert_allclose(by_a, b.sum(0).conj())
+    np.testing.assert_allclose(by_b, np.tile(a.conj(), (3, 1)))
+
+
+def source_of(expression, *args):
+    shadowed = (Duplicated(x, np.zeros_like(x)) for x in args)
+    return enzpy.source(enzpy.Reverse, function_of(expression, len(args)), Active, *shadowed)
+
+
+def test_a_product_and_its_adjoints_are_twelve_real_ones_with_unit_strides():
+    text = source_of("np.sum(abs(a @ b) ** 2)", *np.ones((2, 3, 3), complex))
+    assert len(re.findall(r"matrix\(\w+, \(0, 0\),", text)) == 3 * 12
+
+
+def test_a_phase_and_a_squared_magnitude_need_no_exponential_and_no_root():
+    text = source_of("np.sum(abs(np.exp(1j * a) + b) ** 2)", np.ones(3), np.ones(3, complex))
+    assert {"sin", "cos", "exp", "hypot"} & set(re.findall(r"(?<!\.)\b(\w+)\(", text)) == {
+        "sin",
+        "cos",
+    }

@@ -67,7 +67,10 @@ def compare(case, complex_names):
             if not isinstance(expected, Exception):
                 checks.check(case, prepare, samples)
                 return True
-            with pytest.raises((checks.builtin_class(expected), enzpy.UnsupportedError)):
+            # A row with a wrong shape may now have a wrong dtype too. Either may come first.
+            errors = expected, outcome(f, *(prepare(SAMPLES[name]) for name in case.names))
+            classes = tuple(checks.builtin_class(x) for x in errors if isinstance(x, Exception))
+            with pytest.raises((*classes, enzpy.UnsupportedError)):
                 run(f, *arguments())
         except enzpy.UnsupportedError as refusal:
             assert ".py:" in str(refusal)

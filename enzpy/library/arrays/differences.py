@@ -22,12 +22,13 @@ from enzpy.library.arrays.arguments import (
 from enzpy.library.arrays.reshaping import broadcast_view, swapped
 from enzpy.library.convert import as_index, as_typed
 from enzpy.library.registry import call, composite, implements
-from enzpy.library.storing import is_array_like, to_array
+from enzpy.library.storing import is_array_like, natural_element, to_array
 from enzpy.library.values import (
     NONE,
     Array,
     Context,
     Raises,
+    Refusal,
     Scalar,
     Symbol,
     Tuple,
@@ -106,6 +107,8 @@ def _real(c: Context, array: Array) -> Array:
 def _slopes(c: Context, f: Array, axis: int, spacing: Symbol, edge_order: Value) -> Array:
     problem = "at least (edge_order + 1) elements are required for a numerical gradient"
     c.raise_unless(c("gt", f.shape[axis], edge_order), ValueError, problem)
+    if natural_element(c, spacing).is_complex and not f.element.is_complex:
+        raise Refusal("a complex spacing of real samples is not supported", "Make them complex.")
     formula: Callable[..., None] = calculus.even_gradient
     if is_array_like(spacing):
         formula, spacing = calculus.uneven_gradient, _real(c, as_vector(c, spacing, "a spacing"))

@@ -11,6 +11,7 @@ from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import BOOL, COMPLEX, FLOAT, INT, ScalarType
 from enzpy.library import lengths, ordering, storing, views
 from enzpy.library.arrays.arguments import TRUE_, as_out, require_same_kind
+from enzpy.library.complexes import magnitudes
 from enzpy.library.convert import as_scalar, present, promoted, truth
 from enzpy.library.creation import element_type
 from enzpy.library.lengths import Shape
@@ -176,7 +177,13 @@ def _register(ufunc: np.ufunc) -> None:
         formula = partial(ON_SCALARS[ufunc], c)
         if not is_none(dtype):
             formula = partial(_in_dtype, c, ufunc, element_type(c, dtype, FLOAT))
-        return like_a_ufunc(c, formula, _as_numba_types(c, args[: ufunc.nin]), outs, where)
+        is_plain = not given and is_none(dtype) and where == TRUE_
+        if is_plain and (squares := magnitudes.squared(c, ufunc, args)):
+            return squares
+        result = like_a_ufunc(c, formula, _as_numba_types(c, args[: ufunc.nin]), outs, where)
+        if is_plain:
+            magnitudes.note(c, ufunc, args, result)
+        return result
 
     implements(ufunc, exact_layout=True)(meaning)
 

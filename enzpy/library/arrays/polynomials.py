@@ -55,6 +55,9 @@ def _polyval(c: Context, p: Symbol, x: Symbol) -> Symbol:
     coefficients, points = to_array(c, p), to_array(c, x)
     if not coefficients.rank:
         raise Raises(TypeError, "iteration over a 0-d array")
+    if coefficients.element.is_complex and not points.element.is_complex:
+        problem = "`np.polyval` of no complex coefficients is not supported: its dtype is then real"
+        c.refuse_unless(c("gt", coefficients.shape[0], 0), problem, "Test for that case with `if`.")
     zero = Scalar(const(0, common_type(coefficients, points)), weak=False)
     return evaluated(c, coefficients, points, lambda *at: c.inline(polynomials.horner, *at, zero))
 

@@ -127,7 +127,11 @@ def _combined(function: Callable[..., object], c: Context, c1: Symbol, c2: Symbo
 
 @implements(polynomial.polyfromroots)
 def _from_roots(c: Context, roots: Symbol) -> Symbol:
-    found = c.inline(polynomials.from_roots, as_inexact(c, as_vector(c, roots, "roots")))
+    given = as_inexact(c, as_vector(c, roots, "roots"))
+    if given.element.is_complex:
+        problem = "`polyfromroots` of no complex roots is not supported: its dtype is then real"
+        c.refuse_unless(c("gt", given.shape[0], 0), problem, "Test for that case with `if`.")
+    found = c.inline(polynomials.from_roots, given)
     return views.copied(c, _reversed(c, found), common_element(c, [found, literal(np.float64(0))]))
 
 

@@ -71,6 +71,8 @@ def _take(
     mode: Symbol = RAISE_,
 ) -> Symbol:
     array, along = along_axis(c, a, axis)
+    if isinstance(out, Array) and out.element.is_complex and not array.element.is_complex:
+        raise Raises(TypeError, f"Cannot cast array data from {out.element} to {array.element}")
     result = taken(c, array, in_range(c, indices, array.shape[along], mode), along)
     return deliver(c, views.scalar_if_0d(c, result), out, any_cast=True)
 

@@ -119,8 +119,9 @@ def _multi_dot(c: Context, arrays: Symbol, *, out: Symbol = NONE) -> Symbol:
     if len(chain) > 2 and not (set(ranks[1:-1]) == {2} and set(ranks) <= {1, 2}):
         raise Raises(ValueError, "the arrays must be two-dimensional")
     if ranks[-1] == 1:
-        return deliver(c, reduce(lambda b, a: call(c, np.dot, a, b), chain[::-1]), out)
-    return deliver(c, reduce(lambda a, b: call(c, np.dot, a, b), chain), out)
+        rest = reduce(lambda b, a: call(c, np.dot, a, b), chain[:0:-1])
+        return call(c, np.dot, chain[0], rest, out)
+    return call(c, np.dot, reduce(lambda a, b: call(c, np.dot, a, b), chain[:-1]), chain[-1], out)
 
 
 def _components(c: Context, length: Value) -> int:

@@ -24,6 +24,10 @@ operator.abs(s), operator.eq(s, t), operator.ne(s, t), operator.mul(s, t), opera
 np.diag_indices_from(S), np.tril_indices_from(S), np.triu_indices_from(S), enzpy.stop_gradient(v)  # exact
 np.putmask(v, b, w); np.place(p, b, u); v, p, np.fliplr(M), np.vectorize(lambda x: x * x, otypes="D")(u)
 np.polynomial.legendre.legvander(u, n), np.polynomial.polynomial.polyder(v, 1, s)
+x = u + 1j * u2; np.matmul(S, x, x)
+x = v + 1j * w; y = np.abs(x); x *= 2; g = abs(x); g[0] = s; y**2, g**2, np.abs(x) ** 2, np.square(abs(M))
+np.complex128(1j, s)  # refused
+np.gradient(v, 1j)  # refused
 np.sort(v + 1j)  # refused
 np.maximum.reduce(v + 1j)  # refused
 (v[0] + 1j).clip(0, 1)  # refused
