@@ -278,6 +278,12 @@ def _register_spread(function: Callable[..., object]) -> None:
         type_ = _real_type(c, r, dtype, out)
         if not type_.is_float:
             raise Refusal("a variance in an integer dtype is not supported", "Use a float dtype.")
+        if (
+            not is_none(mean)
+            and not r.array.element.is_complex
+            and storing.natural_element(c, mean).is_complex
+        ):
+            raise Refusal("a complex `mean` of real data is not supported", "Make them complex.")
         deviations = call(c, np.subtract, r.array, r.mean(type_) if is_none(mean) else mean)
         squares = replace(r, array=squared_magnitudes(c, storing.to_array(c, deviations)))
         type_ = type_ if not is_none(dtype) else _type_for(c, dtype, out, type_.part)

@@ -162,7 +162,8 @@ def _accumulate(
     along, order = as_axis(c, axis, source.rank), ordering.order_of(source)
     running = _Running(c, ufunc, _working_type(c, ufunc, source, dtype))
     result = views.allocate(c, running.type, source.shape, order=order)
-    first = const(-0.0 if ufunc is np.add else 1, running.type)
+    zero = -0j if running.type.is_complex else -0.0  # adding it keeps the sign of any zero
+    first = const(zero if ufunc is np.add else 1, running.type)
 
     def step(index: list[Value], old: list[Value]) -> list[Value]:
         x = views.converted(c, views.read(c, source, index).value, running.type)

@@ -28,6 +28,9 @@ x = u + 1j * u2; np.matmul(S, x, x)
 x = v + 1j * w; y = np.abs(x); x *= 2; g = abs(x); g[0] = s; y**2, g**2, np.abs(x) ** 2, np.square(abs(M))
 np.complex128(1j, s)  # refused
 np.gradient(v, 1j)  # refused
+np.sqrt(np.cumsum(np.conj(-p + 0j)))
+np.var(v, mean=1j)  # refused
+np.take(v, i, out=r + 1j)
 np.sort(v + 1j)  # refused
 np.maximum.reduce(v + 1j)  # refused
 (v[0] + 1j).clip(0, 1)  # refused
