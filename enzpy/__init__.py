@@ -29,11 +29,16 @@ from enzpy.api.gradients import grad, gradient, gradient_, value_and_grad, vjp
 from enzpy.api.inspection import source
 from enzpy.api.jacobians import hessian, jacobian
 from enzpy.api.thunks import autodiff_thunk
-from enzpy.errors import ArgumentError, EnzpyError, UnsupportedError
+from enzpy.errors import ArgumentError, EnzpyError, MissingRuleError, UnsupportedError
+from enzpy.rules import inactive, with_partials, with_rules
 from enzpy.shadows import make_zero, make_zero_
 
 __all__ = [
     "Active",
+    "MissingRuleError",
+    "inactive",
+    "with_partials",
+    "with_rules",
     "BatchDuplicated",
     "BatchDuplicatedNoNeed",
     "Forward",

@@ -114,6 +114,8 @@ class Interface:
     result: Result
     returns: bool  # false if every path raises
     has_effects: bool  # whether running it twice could show
+    objects: tuple[Path, ...]  # Python objects that it calls, or passes to Python
+    meddles: bool  # whether the Python that it calls could change what it has read
 
     @cached_property
     def arrays(self) -> list[int]:

@@ -107,7 +107,7 @@ def kind_of(value: Any, depth: int = 0) -> Kind:
 def _kind_of_object(value: Any) -> Kind:
     if value is None or value is Absent or value is ... or type(value) is str:
         return StaticKind("constant", repr(value))
-    if isinstance(value, np.dtype) or _is_fixed_slice(value):
+    if isinstance(value, np.dtype) or _is_fixed_slice(value) or _is_mode(value):
         return StaticKind("constant", repr(value))
     if isinstance(value, ModuleType):
         return StaticKind("library" if is_library_module(value) else "module", value.__name__)
@@ -125,6 +125,10 @@ def _kind_of_object(value: Any) -> Kind:
     if isinstance(value, type):
         return OpaqueKind(f"the class {value.__qualname__}")
     return OpaqueKind(f"a value of type {type(value).__qualname__}")
+
+
+def _is_mode(value: Any) -> bool:
+    return (type(value).__module__, type(value).__name__) == ("enzpy.annotations", "Mode")
 
 
 def _is_fixed_slice(value: Any) -> bool:
@@ -161,6 +165,31 @@ def python_function(value: Any) -> FunctionType | None:
     if type(value).__module__.startswith("numba.") and type(value).__name__ != "GUFunc":
         value = getattr(getattr(value, "_dispatcher", value), "py_func", None)
     return value if type(value) is FunctionType else None
+
+
+RECIPE = "enzpy_recipe"
+
+
+def with_recipe(made: Any, options: dict[str, Any], *functions: Any) -> Any:
+    """Note on one of enzpy's own closures what it does. The compiler reads that, not its source."""
+    setattr(made, RECIPE, (repr(options), *functions))
+    return made
+
+
+def has_recipe(value: Any) -> bool:
+    """A user's decorator may have copied the attribute to a function of its own."""
+    return (
+        type(value) is FunctionType
+        and hasattr(value, RECIPE)
+        and value.__globals__.get("__name__", "").partition(".")[0] == "enzpy"
+    )
+
+
+def named_function(value: Any) -> FunctionType | None:
+    """The function whose parameters `value` has."""
+    while has_recipe(value) and python_function(getattr(value, RECIPE)[1]):
+        value = getattr(value, RECIPE)[1]
+    return python_function(value)
 
 
 def fingerprint(code: CodeType) -> str:
@@ -239,6 +268,8 @@ def step(holder: Any, action: str, key: Any) -> Any:
         return holder.shape[key] if action == "length" else holder.shape[key] == 1
     if action == "item":
         return holder[key]
+    if action == "entry":
+        return dict.get(holder, key, Absent)
     if action == "global":
         return holder[key] if key in holder else builtins_of(holder).get(key, Absent)
     function = python_function(holder)

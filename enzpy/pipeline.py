@@ -6,6 +6,7 @@ from enzpy.backend.emit_module import emit
 from enzpy.derive.batching import matrix, planes
 from enzpy.derive.batching.varying import varying_values
 from enzpy.derive.batching.widening import widen
+from enzpy.derive.isolation import isolate_calls
 from enzpy.derive.modes import Modes
 from enzpy.derive.references import place_allocations
 from enzpy.derive.seeds import check_seeds_early
@@ -41,10 +42,12 @@ class _Compilation:
         self.shadows: dict[Value, Shadow] = {}
         self.seeds: list[Value] = []
         self.entries = [self.function]
+        self.callees: list[Function] = []
 
     def stages(self) -> Iterator[str]:
         function, request, run = self.function, self.request, self.modes.run
         function.kept -= {p for p, role in self.roles.items() if not role.kept and not role.seeded}
+        isolate_calls(function)
         run(function, [])
         yield "lowered"
         run(function, schedule.BEFORE)
@@ -62,6 +65,7 @@ class _Compilation:
             self.entries = list(split(function, self.primal_results))
         if request.width:
             self.batch(self.entries[-1])
+        self.callees = self.modes.link(self.entries)
         yield "final"
 
     def note_shadows(self, of: dict[Value, int], level: int) -> None:
@@ -161,7 +165,7 @@ def show_ir(
     for reached in compilation.stages():
         if reached == stage:
             break
-    return "\n".join(map(show, compilation.entries))
+    return "\n".join(map(show, [*compilation.callees, *compilation.entries]))
 
 
 def generate(trace: Trace, request: Request, overlaps: Overlaps, settings: Settings) -> Generated:
@@ -174,4 +178,4 @@ def generate(trace: Trace, request: Request, overlaps: Overlaps, settings: Setti
     for entry in compilation.entries if settings.verify else ():
         verify(entry, after="the last stage")
     shadows = tuple(compilation.shadows.values())
-    return emit(name, compilation.entries, compilation.inputs, shadows)
+    return emit(name, compilation.callees, compilation.entries, compilation.inputs, shadows)

@@ -1,7 +1,10 @@
 import re
 from pathlib import Path
 
-from examples import heat_inverse
+import numpy as np
+
+from enzpy.testing import check_gradient
+from examples import heat_inverse, implicit_newton
 
 ROOT = Path(__file__).parent.parent
 
@@ -18,3 +21,9 @@ def test_the_readmes_example_prints_what_it_says(tmp_path, capsys):
     file.write_text(example)
     exec(compile(example, file, "exec"), {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", example)
+
+
+def test_a_newton_solver_has_its_implicit_derivative():
+    truth = implicit_newton.TRUTH
+    check_gradient(implicit_newton.steady_state, truth, modes=["reverse", "forward"])
+    np.testing.assert_allclose(implicit_newton.fit(), truth, rtol=1e-5)

@@ -42,7 +42,7 @@ def role_of(cls: type, overwritten: bool = True) -> Role:
 def name_of(f: Any, position: int, keyword: str = "") -> str:
     if keyword:
         return f"`{keyword}`"
-    code = code_of(f)
+    code = code_of(kinds.named_function(f) or f)
     return (
         f"`{code.co_varnames[position]}`" if position < code.co_argcount else f"argument {position}"
     )

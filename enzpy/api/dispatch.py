@@ -77,11 +77,6 @@ def _on_this_stack(task: Callable[[], T]) -> T:
 def code_of(f: Any) -> Any:
     function = kinds.python_function(f)
     if function is not None and not kinds.library_name(f):
-        if function.__globals__.get("__package__") == __package__:
-            raise UnsupportedError(
-                f"{function.__name__} is itself a derivative, and second derivatives are not "
-                "supported.\n  Take finite differences of the gradient."
-            )
         return function.__code__
     if not callable(f):
         raise ArgumentError(
@@ -122,7 +117,11 @@ class Specialization:
     def executable(self, overlaps: Overlaps, f: Any, args: Sequence[Any]) -> Executable:
         if overlaps not in self.executables:
             with_deep_stack(lambda: self._build(overlaps, f, args))
-        return self.executables[overlaps]
+        if not self.interface.objects:
+            return self.executables[overlaps]
+        from enzpy.api.hosting import Hosted
+
+        return Hosted(self.executables[overlaps], self.interface, self.match, f, args)
 
     def _build(self, overlaps: Overlaps, f: Any, args: Sequence[Any]) -> None:
         from enzpy.backend import cache, executable

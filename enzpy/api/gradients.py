@@ -137,7 +137,7 @@ def _positional(
     f: Any, args: tuple[Any, ...], keywords: dict[str, Any], count: int
 ) -> tuple[Any, ...]:
     """`args`, extended from keywords and defaults to `count` items if it can be."""
-    function = kinds.python_function(f)
+    function = kinds.named_function(f)
     assert function is not None
     code, defaults = function.__code__, function.__defaults__ or ()
     for position in range(len(args), min(count, code.co_argcount)):
@@ -210,4 +210,6 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
         f"{'value_and_' * with_value}grad({function.__name__})"
     )
     differentiated.__wrapped__ = function  # type: ignore[attr-defined]
-    return differentiated
+    numbers = int(asked[0]) if single else tuple(map(int, asked))
+    options = {"kind": "grad", "argnums": numbers, "with_value": with_value, "has_aux": has_aux}
+    return kinds.with_recipe(differentiated, options, f)

@@ -25,6 +25,7 @@ _SHADOW_FLAGS = {"C": 0x501, "F": 0x502, "A": 0x400}
 def _is_plain(code: Specialization) -> bool:
     return (
         () in code.executables
+        and not code.interface.objects
         and isinstance(code.interface.result, ScalarKind | Constant)
         and not is_complex(code.interface.result)
         and all(len(given.path) == 1 for given in code.inputs if given.active)

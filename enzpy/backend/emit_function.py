@@ -26,7 +26,7 @@ _NEEDS_WORKSPACE = (
     opcodes.MAKES_BUFFER
     | opcodes.PUSHES
     | opcodes.POPS
-    | {"host", "new_id", "release", "tape_top", "rewind"}
+    | {"host", "python", "new_id", "release", "tape_top", "rewind"}
 )
 _SAME_OPERATOR = {"plus": "add", "powi": "pow"}
 
@@ -237,17 +237,14 @@ class FunctionWriter:
             ]
         value = (
             self.effect(op)
-            if op.code in ("check", "host", "call", "push", "release", "add_product")
+            if op.code in ("check", "host", "python", "call", "push", "release", "add_product")
             else self.expression(op)
         )
         targets = [tree.name(self.name_of(result)) for result in op.results]
         if not targets:
             return [tree.line(value)]
-        return [
-            tree.assign(
-                targets[0] if len(targets) == 1 else tree.grouped(targets, bare=True), value
-            )
-        ]
+        is_single = len(targets) == 1 and op.code != "python"
+        return [tree.assign(targets[0] if is_single else tree.grouped(targets, bare=True), value)]
 
     def effect(self, op: Op) -> Expression:
         args, workspace = [self.value(arg) for arg in op.args], tree.name(WORKSPACE)
@@ -258,8 +255,8 @@ class FunctionWriter:
             )
         if op.code == "add_product":
             return self.product(op, args)
-        if op.code == "host":
-            return tree.call(self.module.host_function(op), workspace, *args)
+        if op.code in ("host", "python"):
+            return tree.call(self.module.helpers.name_of(op), workspace, *args)
         if op.code == "call":
             callee = op.attrs["callee"]
             return tree.call(

@@ -1,22 +1,20 @@
 """Writes the generated module: imports, Python helpers, kernels and entry points."""
 
 import textwrap
-from collections.abc import Iterator
 
 import libcst as cst
 
 from enzpy import runtime
 from enzpy.backend import tree
 from enzpy.backend.emit_function import WORKSPACE, FunctionWriter, dtype, uses_workspace
+from enzpy.backend.emit_helpers import Helpers, numba_type
 from enzpy.backend.outline import outline
-from enzpy.backend.tree import Expression, Statement
+from enzpy.backend.tree import Expression
 from enzpy.backend.wrapping import wrapped
 from enzpy.interface import Generated, Shadow
 from enzpy.ir.nodes import Function, Op, Slot, Value
-from enzpy.ir.opcodes import ExceptionClass, Joined, Operand, Template
 from enzpy.ir.traverse import walk
-from enzpy.ir.types import INT, BufferType, ScalarType, Type, element_of
-from enzpy.kinds import Path
+from enzpy.ir.types import INT, ScalarType, element_of
 from enzpy.runtime.workspace import SHADOW_SLOT
 
 RESERVED = frozenset({*dir(runtime), *tree.BUILTIN_NAMES, "np", "nb", "run", WORKSPACE})
@@ -34,9 +32,16 @@ and the iterations of a `simd` loop may run at once.
 
 
 def emit(
-    name: str, entries: list[Function], primal: list[Value], shadows: tuple[Shadow, ...]
+    name: str,
+    callees: list[Function],
+    entries: list[Function],
+    primal: list[Value],
+    shadows: tuple[Shadow, ...],
 ) -> Generated:
-    """`entries` is one function or its two passes, and `primal` the parameters that are inputs."""
+    """`entries` is one function or its two passes, and `primal` the parameters that are inputs.
+
+    `callees` are the functions that they call, each after its own.
+    """
     batches = {
         type_
         for entry in entries
@@ -44,9 +49,9 @@ def emit(
         for result in op.results
         if (type_ := element_of(result.type)).width
     }
-    size = sum(1 for entry in entries for _ in walk(entry.body.ops))
+    size = sum(1 for entry in (*callees, *entries) for _ in walk(entry.body.ops))
     writer = ModuleWriter(batches)
-    inner = outline(entries)
+    inner = [each for callee in callees for each in (*outline([callee]), callee)] + outline(entries)
     for each in (*entries, *inner):
         writer.function_names[each] = writer.names.fresh(each.name)
     outermost = {op.attrs.get("callee") for entry in entries for op in walk(entry.body.ops)}
@@ -61,7 +66,7 @@ def emit(
     definitions = [writer.kernel(each, False, each in separate) for each in inner]
     definitions += [writer.kernel(entry, True, False) for entry in entries]
     header = _HEADER.format(name=tree.Names().fresh(name))
-    body = wrapped(cst.Module([*writer.constants, *writer.helpers, *definitions]).code)
+    body = wrapped(cst.Module([*writer.constants, *writer.helpers.statements, *definitions]).code)
     return Generated(
         text=header + writer.imports() + body,
         entries=tuple(writer.function_names[entry] for entry in entries),
@@ -69,39 +74,22 @@ def emit(
         reloaded=tuple(
             number for number, param in enumerate(primal) if param in entries[-1].params
         ),
-        calls_python=bool(writer.helpers),
+        calls_python=bool(writer.helpers.statements),
         calls_blas=writer.imports_name("matrix"),
         slots=len(writer.slots),
         tape_slots=tuple(sorted(writer.tape_slots)),
-        classes=tuple((name, path) for path, name in writer.classes.items()),
+        classes=tuple((name, path) for path, name in writer.helpers.classes.items()),
     )
-
-
-def numba_type(type_: Type) -> Expression:
-    if not isinstance(type_, BufferType):
-        return tree.name(f"nb.{'boolean' if type_.name == 'bool' else type_}")
-    element = numba_type(type_.element)
-    if not type_.rank:
-        return tree.call("nb.types.Array", element, tree.literal(0), tree.literal(type_.layout))
-    unit_stride = {"C": type_.rank - 1, "F": 0}.get(type_.layout)
-    axes = [
-        cst.Slice(None, None, cst.Integer("1") if axis == unit_stride else None)
-        for axis in range(type_.rank)
-    ]
-    return Expression(cst.Subscript(element.node, list(map(cst.SubscriptElement, axes))))
 
 
 class ModuleWriter:
     def __init__(self, batches: set[ScalarType]) -> None:
         self.names = tree.Names({*RESERVED, *map(str, batches)})
         self.function_names: dict[Function, str] = {}
-        self.helpers: list[Statement] = []
         self.slots: dict[Slot | None, int] = {None: SHADOW_SLOT}
         self.tape_slots: set[int] = set()
-        self.classes: dict[Path, str] = {}
         self._imported = {"kernel"}
-        self._needs_sys = False
-        self._host_names: dict[Op, str] = {}
+        self.helpers = Helpers(self.names, self._imported)
         self.constants = [
             tree.assign(
                 dtype(type_),
@@ -117,7 +105,7 @@ class ModuleWriter:
             initial_indent="    ",
             subsequent_indent="    ",
         )
-        standard = "\nimport sys\n" * self._needs_sys
+        standard = "\nimport sys\n" * self.helpers.needs_sys
         libraries = "\nimport numba as nb\nimport numpy as np\n"
         return f"{standard}{libraries}\nfrom enzpy.runtime import (\n{names}\n)\n"
 
@@ -141,8 +129,8 @@ class ModuleWriter:
 
     def kernel(self, function: Function, is_entry: bool, separate: bool) -> cst.FunctionDef:
         for op in walk(function.body.ops):  # named first, so that no variable hides them
-            if op.code == "host":
-                self._define_host_function(op)
+            if op.code in ("host", "python"):
+                self.helpers.define(op)
         writer = FunctionWriter(self, function)
         typed = list(zip(writer.parameters, (param.type for param in function.params), strict=True))
         if is_entry or uses_workspace(function):
@@ -163,61 +151,3 @@ class ModuleWriter:
         return tree.define(
             self.function_names[function], cst.Parameters(params), writer.body(is_entry), decorator
         )
-
-    def host_function(self, op: Op) -> str:
-        return self._host_names[op]
-
-    def _define_host_function(self, op: Op) -> None:
-        call = op.attrs["call"]
-        values = [f"value{number}" for number in range(len(op.args))]
-        operands = iter(values)
-        args = [_render(template, operands) for template in call.args]
-        keywords = {key: _render(template, operands) for key, template in call.keywords}
-        if call.stream != "stdout":
-            keywords["file"], self._needs_sys = tree.name(f"sys.{call.stream}"), True
-        callee = self._exception_class(call.raises) if call.raises else "print"
-        action = tree.call(callee, *args, **keywords)
-        name = (
-            f"{'raise' if call.raises else 'print'}_line{op.position.line if op.position else ''}"
-        )
-        self._host_names[op] = self.names.fresh(name)
-        self._imported.add("in_python")
-        self._imported.update(["paired"] * ("'paired'" in repr(call)))
-        params = cst.Parameters([cst.Param(cst.Name(param)) for param in (WORKSPACE, *values)])
-        body = tree.line(cst.Raise(action.node) if call.raises else action)
-        self.helpers.append(
-            tree.define(self._host_names[op], params, [body], tree.name("in_python"))
-        )
-
-    def _exception_class(self, exception: ExceptionClass) -> str:
-        if exception.path is None:
-            return exception.name
-        if exception.path not in self.classes:
-            name = self.classes[exception.path] = self.names.fresh(exception.name)
-            note = tree.line(
-                Expression(cst.SimpleString('"""A stand-in. enzpy puts the real class here."""'))
-            )
-            bases = [cst.Arg(cst.Name(exception.base))]
-            self.helpers.append(
-                cst.ClassDef(
-                    cst.Name(name), tree.suite([note]), bases, leading_lines=[cst.EmptyLine()] * 2
-                )
-            )
-        return self.classes[exception.path]
-
-
-def _render(template: Template, operands: Iterator[str]) -> Expression:
-    if isinstance(template, Operand):
-        return tree.call(template.type_name, tree.name(next(operands)))
-    if not isinstance(template, Joined):
-        return tree.literal(template)
-    parts = [_render(part, operands) for part in template.parts]
-    if template.kind == "format":
-        return tree.call(tree.attribute(parts[0], "format"), *parts[1:])
-    if template.kind == "%":
-        return tree.operate("mod", *parts)
-    if template.kind == "if":
-        return tree.conditional(*parts)
-    if template.kind in ("list", "tuple"):
-        return tree.listed(parts) if template.kind == "list" else tree.grouped(parts)
-    return tree.call(template.kind, *parts)

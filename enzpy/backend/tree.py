@@ -63,6 +63,8 @@ def literal(value: Any) -> Expression:
         return Expression(cst.SimpleString(repr(value)))
     if isinstance(value, list):
         return listed(map(literal, value))
+    if isinstance(value, tuple):
+        return grouped(map(literal, value))
     if value != value:
         return name("np.nan")
     if math.copysign(1, value) < 0:
@@ -178,7 +180,19 @@ class Names:
 
 
 BUILTIN_NAMES = frozenset(
-    {"abs", "bool", "complex", "float", "globals", "int", "print", "range", "sys"}
+    {
+        "abs",
+        "bool",
+        "complex",
+        "float",
+        "getattr",
+        "globals",
+        "int",
+        "print",
+        "range",
+        "slice",
+        "sys",
+    }
     | {
         key
         for key, value in vars(builtins).items()

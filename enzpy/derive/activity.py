@@ -8,8 +8,9 @@ from collections.abc import Hashable, Iterable
 
 from enzpy.analysis.aliases import Aliases
 from enzpy.derive.partials import differentiable_operands
+from enzpy.errors import MissingRuleError, UnsupportedError, unsupported
 from enzpy.ir import opcodes
-from enzpy.ir.nodes import Const, Function, Value
+from enzpy.ir.nodes import Const, Function, Op, Value
 from enzpy.ir.traverse import definitions, merge_inputs, walk
 from enzpy.ir.types import element_of
 
@@ -31,7 +32,11 @@ class Activity:
         for op in walk(function.body.ops):
             if op.code in opcodes.WRITES and _holds_floats(op.args[0]):
                 flows(op.args[-1:], op.args[0])
-            for value in definitions(op):
+            is_opaque = op.code in ("python", "apply")
+            if op.code == "apply" or (is_opaque and op.attrs["call"].effect == "pure"):
+                for result in filter(_holds_floats, op.results):
+                    flows(filter(_holds_floats, op.args), result)
+            for value in () if is_opaque else definitions(op):
                 if value.is_buffer or not _holds_floats(value):
                     continue
                 if op.blocks:
@@ -41,7 +46,9 @@ class Activity:
                 else:
                     flows((op.args[place] for place in differentiable_operands(op)), value)
         seeded = [*outputs, *(value for value in inputs if value.is_buffer)]  # shadows hold seeds
-        self._active = self._reach(inputs, onward) & self._reach(seeded, backward)
+        self._varied = self._reach(inputs, onward)
+        self._active = self._varied & self._reach(seeded, backward)
+        self._function = function
 
     def _node(self, value: Value) -> Hashable:
         return ("memory", self._aliases.class_of(value)) if value.is_buffer else value
@@ -54,6 +61,26 @@ class Activity:
             reached |= fresh
             pending += fresh
         return reached
+
+    def is_varied(self, value: Value) -> bool:
+        return _holds_floats(value) and self._node(value) in self._varied
+
+    def trespassing(self) -> list[Op]:
+        """The calls of Python and the markers that a derivative reaches, though it must not."""
+        return [op for op in walk(self._function.body.ops) if self._trespasses(op)]
+
+    def _trespasses(self, op: Op) -> bool:
+        call = op.attrs["call"] if op.code == "python" else None
+        if call is None or call.effect == "pure":
+            return op.code in ("python", "barred") and any(x in self for x in op.results)
+        guarded = range(len(op.args)) if call.effect in ("unmarked", "random") else call.mutable
+        return any(self.is_varied(op.args[place]) for place in guarded)
+
+    def require_no_trespass(self) -> None:
+        if found := self.trespassing():
+            refusals = (op.attrs.get("refusal") or op.attrs["call"].refusal for op in found)
+            is_rule = all(op.code == "barred" or op.attrs["call"].effect == "pure" for op in found)
+            raise (MissingRuleError if is_rule else UnsupportedError)(*unsupported(refusals).args)
 
     def __contains__(self, value: Value) -> bool:
         return _holds_floats(value) and self._node(value) in self._active

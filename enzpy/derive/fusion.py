@@ -54,7 +54,7 @@ def _conflicts(reverse: Op, between: list[Op], dependence: Dependence) -> bool:
         found = (op for op in walk(ops) if op.code in opcodes.ACCESSES)
         return list({(op.code, op.args[0]): op for op in found}.values())
 
-    if any(op.code in ("release", "shadow_of") for op in walk([reverse])):
+    if any(op.code in ("release", "shadow_of", "apply") for op in walk([reverse])):
         return True
     if any(op.attrs.get("error") == "ArgumentError" for op in between):  # nothing is written first
         return True

@@ -8,10 +8,11 @@ from enzpy.derive.references import place_allocations
 from enzpy.derive.sweep import add_reverse_sweep
 from enzpy.derive.tangents import add_tangents
 from enzpy.ir.nodes import Function, Value, const
-from enzpy.ir.traverse import substitute_in
+from enzpy.ir.traverse import substitute_in, walk
 from enzpy.ir.verifier import verify
 from enzpy.optimize import schedule
 from enzpy.optimize.dead_code import remove_dead_code
+from enzpy.optimize.products import call_blas
 from enzpy.settings import Settings
 
 
@@ -31,6 +32,20 @@ class Modes:
         """The result can be differentiated again, or else needs `finish`."""
         add_tangents(function, inputs, outputs, with_primal, self.settings.debug_nans)
 
+    def link(self, entries: list[Function]) -> list[Function]:
+        """Compile the routines that `entries` apply. Each comes after those that it calls."""
+        callees: list[Function] = []
+        built: dict[object, Function] = {}
+        for op in (op for entry in entries for op in walk(entry.body.ops) if op.code == "apply"):
+            routine = op.attrs["routine"]
+            if routine not in built:
+                callee = built[routine] = routine.build(self)
+                self.run(callee, schedule.after(None))
+                call_blas(callee)
+                callees += [*self.link([callee]), callee]
+            op.code, op.attrs = "call", {"callee": built[routine]}
+        return callees
+
     def finish(self, function: Function) -> None:
         drop_markers(function)
         self.run(function, [])
@@ -49,7 +64,9 @@ class Modes:
         """No caller needs the final contents of `unneeded`. `at_risk` is as for `plan_tape`."""
         place_allocations(function)
         watched = self.settings.debug_nans
-        partials = add_reverse_sweep(function, inputs, outputs, with_primal, watched)
+        partials = add_reverse_sweep(
+            function, inputs, outputs, with_primal, watched, at_risk or set()
+        )
         function.kept -= unneeded
         if unit_seeds:
             substitute_in(function.body, {x: const(1, x.scalar_type) for x in function.seeds})

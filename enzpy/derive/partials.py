@@ -94,6 +94,7 @@ PARTIALS: dict[str, tuple[Rule | None, ...]] = {
     "ldexp": (lambda b, r, x, n: b("ldexp", const(1, r.scalar_type), n), None),
     "cast": (_one,),
     "graft": (None, _one),
+    "barred": (_one,),
     "nextafter": (_one, None),
     "select": (
         None,
@@ -142,6 +143,8 @@ def differentiable_operands(op: Op) -> list[int]:
     """The places of the float operands on which the float result of a pure operation depends."""
     if op.code in PIECEWISE_CONSTANT:
         return []
+    if op.code == "sloped":
+        return list(range(1, len(op.args), 2))
     rules = [_one] * len(op.args) if op.code in _EXTREMA else PARTIALS[op.code]
     return [
         place for place, rule in enumerate(rules) if rule and op.args[place].scalar_type.is_float
@@ -151,6 +154,8 @@ def differentiable_operands(op: Op) -> list[int]:
 def partial(b: Builder, op: Op, place: int) -> Value:
     if op.code in _EXTREMA:
         return _extremum(b, op, place)
+    if op.code == "sloped":
+        return op.args[place + 1]
     rule = PARTIALS[op.code][place]
     assert rule is not None
     found = rule(b, op.result, *op.args)
@@ -190,7 +195,10 @@ def scaled(b: Builder, derivative: Value, factor: Value) -> Value:
 
 def watch(b: Builder, derivative: Value) -> None:
     """Raise, with the line, unless `derivative` is finite."""
-    if (place := b.position) is not None and not isinstance(derivative, Const):
+    if derivative.is_buffer:
+        with b.nest(b.shape(derivative)) as index:
+            watch(b, b.load(derivative, index))
+    elif (place := b.position) is not None and not isinstance(derivative, Const):
         require_finite(b, is_finite(b, derivative), place)
 
 

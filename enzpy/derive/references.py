@@ -15,12 +15,14 @@ from enzpy.ir.nodes import Block, Function, If, Loop, Op, Slot, Value, const
 from enzpy.ir.traverse import Nesting, blocks_in
 from enzpy.ir.types import INT, BufferType
 
+_IN_PYTHON = ("host", "python")  # which may keep what they are given
+
 
 def place_allocations(function: Function) -> None:
     """A buffer that outlives its block goes on the heap. The others reuse workspace."""
     aliases, nesting = Aliases(function), Nesting(function.body)
     for block in blocks_in(function.body):
-        handed_over = [arg for op in block.ops if op.code == "host" for arg in op.args]
+        handed_over = [arg for op in block.ops if op.code in _IN_PYTHON for arg in op.args]
         for reference in (value for value in (*block.yields, *handed_over) if value.is_buffer):
             for root in aliases.roots(reference):
                 if (made := root.made_by("alloc")) and nesting.home(root) is block:
@@ -84,7 +86,7 @@ class References:
             loop.set_next(self._ids[param], self._id(following))
 
     def _note_shape(self, b: Builder, reference: Value) -> None:
-        if (
+        if reference.made_by("apply") or (
             reference.is_buffer
             and reference in self._ids
             and (
@@ -96,9 +98,8 @@ class References:
 
     def _is_pooled(self, root: Value) -> bool:
         """Whether this allocation's shadows are looked up by id, as many may be alive."""
-        return (
-            root.op is not None and root.op.attrs["slot"] is None and root.op not in self._top_level
-        )
+        made = root.made_by("alloc")
+        return made is not None and made.attrs["slot"] is None and made not in self._top_level
 
     def shadow(self, reference: Value) -> Value:
         """Defined at the start of the reverse of the block that defines `reference`."""
@@ -109,7 +110,8 @@ class References:
                 shadow = b("reshaped", self.shadow(op.args[0]), *op.args[1:], to=reference.type)
             elif reference_inputs(reference) is None and not self._is_pooled(reference):
                 assert reference.op is not None
-                shadow = b.alloc(reference.buffer_type, reference.op.args, zeroed=True)
+                shape = self._shapes.get(reference, reference.op.args)
+                shadow = b.alloc(reference.buffer_type, shape, zeroed=True)
             else:
                 shadow = self._choose(b, reference)
             shadow.name = shadow.name or f"d_{reference.name or 'array'}"

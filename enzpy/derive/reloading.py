@@ -211,7 +211,8 @@ class Reloading:
     def _length(self, b: Builder, buffer: Value, axis: int, nest: For) -> Value:
         """Swapped buffers mostly have one shape, which then need not be taped."""
         roots = self.aliases.roots(buffer)
-        if all(root.type == buffer.type for root in roots) and not self.aliases.reshapes(buffer):
+        are_plain = all(r.type == buffer.type and (not r.op or r.made_by("alloc")) for r in roots)
+        if are_plain and not self.aliases.reshapes(buffer):
             order = self.nesting.order
             earlier = takewhile(lambda op: order.get(op, -1) < order[nest], self.nesting.root.ops)
             outside = [op for op in earlier if op.code == "dim" and op.attrs["axis"] == axis]

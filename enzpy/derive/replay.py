@@ -47,6 +47,8 @@ def replay_loops(reloading: Reloading) -> list[Block]:
 def _slice(forward: For, reverse: For, reloading: Reloading) -> set[Op] | None:
     """The operations of one iteration that its reverse needs, if no other iteration matters."""
     inside, aliases = defined_in([forward]) - set(forward.results), reloading.aliases
+    if any(op.code in ("python", "apply") for op in walk([forward])):
+        return None
     writes = [op for op in walk(forward.body.ops) if op.code in opcodes.WRITES]
     pending: list[Value | Op] = list(captured(reverse.body))
     ops: set[Op] = set()

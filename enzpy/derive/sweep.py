@@ -5,16 +5,19 @@ reads forward values as if they were in scope. `enzpy.derive.plan` then makes th
 then, each reverse branch or loop names the one that it mirrors.
 """
 
+from collections.abc import Set
+
 from enzpy.analysis.aliases import Aliases
 from enzpy.analysis.first_writes import first_writes
 from enzpy.derive.activity import Activity
+from enzpy.derive.isolation import unchanging
 from enzpy.derive.markers import drop_markers
 from enzpy.derive.partials import differentiable_operands, partial, scaled, watch
 from enzpy.derive.references import References
 from enzpy.ir import opcodes
-from enzpy.ir.builder import Builder
+from enzpy.ir.builder import Builder, memory_order
 from enzpy.ir.naming import name_for
-from enzpy.ir.nodes import Block, Const, Function, If, Loop, Op, Value, While, const
+from enzpy.ir.nodes import Block, Const, Function, If, Loop, Op, Slot, Value, While, const
 from enzpy.ir.traverse import Nesting, captured
 from enzpy.ir.types import Type
 
@@ -22,17 +25,24 @@ Adjoints = dict[Value, Value]
 
 
 def add_reverse_sweep(
-    function: Function, inputs: list[Value], outputs: list[int], with_primal: bool, watched: bool
+    function: Function,
+    inputs: list[Value],
+    outputs: list[int],
+    with_primal: bool,
+    watched: bool,
+    at_risk: Set[Value],
 ) -> set[Op]:
     """Differentiate the yields at `outputs`, and the final contents of `inputs`, by `inputs`.
 
     The function gains shadows and seeds as parameters, and yields the scalar inputs' derivatives.
     Returns the operations that compute partial derivatives. If `watched`, NaNs raise.
+    The caller may change the parameters `at_risk` between the sweeps.
     """
     body, aliases = function.body, Aliases(function)
     aliases.freeze()
     results = [body.yields[place] for place in outputs]
     activity = Activity(function, aliases, inputs, results)
+    activity.require_no_trespass()
     initialising = first_writes(aliases, Nesting(body))
     forward = Builder(body)
     shapes = {result: forward.shape(result) for result in results if result.is_buffer}
@@ -42,6 +52,7 @@ def add_reverse_sweep(
     }
     references.shadows.update(function.shadows)
     sweep = _Sweep(activity, references, initialising, watched)
+    sweep.root, sweep.stable = body, unchanging(function, aliases) - at_risk
     adjoints: Adjoints = {}
     function.seeds = [Value(_seed_type(result), "seed") for result in results]
     for result, seed in zip(results, function.seeds, strict=True):
@@ -81,6 +92,9 @@ def _zero(value: Value) -> Value:
 
 
 class _Sweep:
+    root: Block
+    stable: set[Value]  # buffers that the reverse sweep finds as they were
+
     def __init__(
         self, activity: Activity, references: References, initialising: set[Op], watched: bool
     ) -> None:
@@ -107,6 +121,8 @@ class _Sweep:
                 self.write(op, adjoints)
             elif op.code == "alloc" and op.result in self.activity:
                 self.references.release(self.b, op)
+            elif op.code == "apply":
+                forward += reversed(self.apply(op, adjoints, block))
             elif op.results and op.result in adjoints:
                 forward += reversed(self.scalar(op, adjoints))
             forward.append(op)
@@ -136,6 +152,38 @@ class _Sweep:
                 self.add(adjoints, operand, b.cast(contribution, operand.scalar_type))
         self.partials.update(beside.block.ops)
         return beside.block.ops
+
+    def apply(self, op: Op, adjoints: Adjoints, block: Block) -> list[Op]:
+        """Returns the operations that save buffers for the reverse sweep."""
+        b, shadow, saving = self.b, self.references.shadow, Builder(position=op.position)
+        seeds = {
+            place: b.private(shadow(result)) if result.is_buffer else self.take(adjoints, result)
+            for place, result in enumerate(op.results)
+            if result in adjoints or (result.is_buffer and result in self.activity)
+        }
+        args = {place: arg for place, arg in enumerate(op.args) if arg in self.activity}
+
+        def kept(value: Value) -> Value:
+            if not value.is_buffer or value in self.stable:
+                return value
+            type_, shape = value.buffer_type, saving.shape(value)
+            code = "alloc" if block is self.root else "push_frame"
+            frame = saving.effect(code, *shape, slot=Slot(), zeroed=False, tape=True).add_result(
+                type_._replace(layout=type_.layout.replace("A", "C")), f"{value.name}_saved"
+            )
+            saving.copy(value, frame, shape)
+            return b("relayout", frame, to=type_)
+
+        found = op.attrs["routine"].pull(b, op, seeds, list(args), kept) if seeds and args else {}
+        for place, cotangent in found.items():
+            if self.watched:
+                watch(b, cotangent)
+            if not cotangent.is_buffer:
+                self.add(adjoints, args[place], cotangent)
+                continue
+            with b.nest(b.shape(cotangent), memory_order(args[place])) as index:
+                b.effect("accumulate", shadow(args[place]), *index, b.load(cotangent, index))
+        return saving.block.ops
 
     def write(self, op: Op, adjoints: Adjoints) -> None:
         buffer, *index, value = op.args

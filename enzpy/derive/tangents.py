@@ -27,6 +27,7 @@ def add_tangents(
     aliases.freeze()
     results = [body.yields[place] for place in outputs]
     activity = Activity(function, aliases, inputs, results)
+    activity.require_no_trespass()
     function.shadows = {p: _beside(p) for p in body.params if p.is_buffer and p in activity}
     scalars = {p: _beside(p) for p in inputs if not p.is_buffer}
     function.seeds = list(scalars.values())
@@ -92,6 +93,8 @@ class _Sweep:
                 self.loop(op)
             elif op.code in opcodes.WRITES:
                 self.write(b, op)
+            elif op.code == "apply":
+                self.apply(b, op)
             elif op.results and op.result in self.activity:
                 tangent = self.tangents[op.result] = self.value(b, op)
                 if not tangent.name and not isinstance(tangent, Const):
@@ -122,6 +125,16 @@ class _Sweep:
             b.effect(op.code, self.of(buffer), *index, self.of(value))
             if self.blame:
                 self.blame.write(b, op, self.of(buffer))
+
+    def apply(self, b: Builder, op: Op) -> None:
+        wanted = [place for place, result in enumerate(op.results) if result in self.activity]
+        if wanted:
+            given = {n: self.of(arg) for n, arg in enumerate(op.args) if arg in self.activity}
+            results = list(op.results)
+            for place, tangent in op.attrs["routine"].push(b, op, given, wanted).items():
+                self.tangents[results[place]], tangent.name = tangent, _name(results[place])
+                if self.watched:
+                    watch(b, tangent)
 
     def branch(self, op: If) -> None:
         for block in op.blocks:

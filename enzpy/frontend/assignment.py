@@ -8,6 +8,7 @@ from enzpy.frontend.expressions import BINARY, operate, subscript
 from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable, lowers
 from enzpy.frontend.mixed import in_each_case
 from enzpy.frontend.names import bind
+from enzpy.frontend.python import objects
 from enzpy.library import indexing, messages, operators, sequences
 from enzpy.library.convert import present
 from enzpy.library.merge import UNBOUND
@@ -20,7 +21,9 @@ def assign(c: Lowering, target: cst.BaseExpression, value: Symbol) -> None:
         if isinstance(target, cst.Name):
             bind(c, syntax.name_of(target), value)
         elif isinstance(target, cst.Subscript):
-            indexing.set_item(c, c.lower(target.value), subscript(c, target), value)
+            container = c.lower(target.value)
+            put = objects.set_item if objects.is_object(container) else indexing.set_item
+            put(c, container, subscript(c, target), value)
         elif isinstance(target, cst.Tuple | cst.List):
             for element, item in zip(target.elements, _unpacked(c, target, value), strict=True):
                 assign(c, element.value, item)
@@ -109,6 +112,7 @@ def _delete(c: Lowering, node: cst.Del) -> None:
 
 @lowers(cst.Expr)
 def _expression_statement(c: Lowering, node: cst.Expr) -> None:
+    c.discarded = node.value
     c.lower(node.value)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from enzpy import kinds, limits
 from enzpy.frontend import boxes, jitted, syntax
+from enzpy.frontend.annotated import Annotated
 from enzpy.frontend.branches import lower_statements, unless
 from enzpy.frontend.lowering import (
     NO,
@@ -21,6 +22,8 @@ from enzpy.frontend.lowering import (
     lowers,
 )
 from enzpy.frontend.names import bind, is_absent
+from enzpy.frontend.python import objects
+from enzpy.frontend.routines import api
 from enzpy.frontend.source import Source, read_source
 from enzpy.library import ordering, sequences
 from enzpy.library.complexes.declared import require_declared
@@ -30,13 +33,17 @@ from enzpy.library.registry import EXACT_LAYOUT, FUNCTIONS, LIBRARY_ADVICE, sign
 from enzpy.library.values import (
     NONE,
     Array,
+    Handle,
     Method,
+    Opaque,
     Raises,
     Refusal,
+    Scalar,
     Static,
     Symbol,
     Tuple,
     is_none,
+    known,
     literal,
 )
 
@@ -73,24 +80,21 @@ def _define(c: Lowering, node: Definition) -> Symbol:
 
 def _meaning(callee: Symbol) -> Callable[..., Symbol] | None:
     if isinstance(callee, Static) and callee.path is None and callable(callee.object):
-        return FUNCTIONS.get(callee.object)
+        return api.meaning_of(callee.object) or FUNCTIONS.get(callee.object)
     return None
 
 
 def _is_callable(callee: Symbol) -> bool:
-    if isinstance(callee, Static) and not _meaning(callee):
-        is_users = callee.path is not None and kinds.python_function(callee.object)
-        return (
-            bool(is_users)
-            or type(callee.object) is np.vectorize
-            or is_exception_class(callee.object)
-            or is_none(callee)
-        )
-    return isinstance(callee, Static | Closure | Method) or callee is REFUSED
+    if isinstance(callee, Static):
+        return callable(callee.object) or is_none(callee)
+    if isinstance(callee, Opaque):
+        return callable(callee.sample)
+    return isinstance(callee, Closure | Method | Handle) or callee is REFUSED
 
 
 @lowers(cst.Call)
 def _call(c: Lowering, node: cst.Call) -> Symbol:
+    is_used, c.callee = node is not c.discarded, node.func
     callee = c.lower(node.func)
     if not _is_callable(callee):
         c.report(Refusal(f"calling {callee.describe()} is not supported", LIBRARY_ADVICE))
@@ -105,7 +109,7 @@ def _call(c: Lowering, node: cst.Call) -> Symbol:
             keywords[syntax.name_of(arg.keyword)] = value
         else:
             args += sequences.items_of(c, value) if arg.star else [value]
-    return REFUSED if callee is REFUSED else call(c, callee, args, keywords)
+    return REFUSED if callee is REFUSED else call(c, callee, args, keywords, is_used)
 
 
 @lowers(Method)
@@ -116,7 +120,32 @@ def _call_passed(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keyw
     return call(c, callee, args, keywords)
 
 
-def call(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) -> Symbol:
+def call(
+    c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords, is_used: bool = True
+) -> Symbol:
+    c.is_used = is_used
+    function, first = getattr(callee, "object", None), args[0] if args else NONE
+    if function is isinstance and isinstance(first, Annotated) and len(args) == 2:
+        classes = known(c, args[1], "the class")
+        return Scalar(first.is_instance(c, classes if type(classes) is tuple else (classes,)))
+    if objects.is_object(first) and len(args) == 1 and objects.is_conversion(function):
+        return objects.convert(c, function, first)
+    if objects.is_object(callee) or (isinstance(callee, Static) and _runs_in_python(callee)):
+        return objects.call(c, callee, args, keywords, is_used)
+    if not c.lenient or not isinstance(callee, Static) or not (callee.path or callee.origin):
+        return _call_compiled(c, callee, args, keywords)
+    found = c.tentatively(lambda: _call_compiled(c, callee, args, keywords), unless_undecided=True)
+    return found or objects.call(c, callee, args, keywords, is_used)
+
+
+def _runs_in_python(callee: Static) -> bool:
+    function = callee.object
+    is_users = callee.path is not None and kinds.python_function(function)
+    is_special = type(function) is np.vectorize or is_exception_class(function) or function is None
+    return not (is_users or is_special or _meaning(callee))
+
+
+def _call_compiled(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) -> Symbol:
     if isinstance(callee, Closure):
         frame = callee.frame
         inner = _frame(c, callee.node, frame.source, frame.function, frame)
@@ -181,6 +210,8 @@ def _doubting_order(result: Symbol, operands: list[Array]) -> Symbol:
 
 @lowers(Static)
 def call_function(c: Lowering, callee: Static, args: list[Symbol], keywords: Keywords) -> Symbol:
+    if kinds.has_recipe(callee.object):
+        return _call_compiled(c, api.from_recipe(c, callee), args, keywords)
     loops = getattr(kinds.kind_of(callee.object), "loops", None)
     if loops is None:
         return _call_body(c, callee, args, keywords)

@@ -4,6 +4,8 @@ Numbers and arrays become inputs of the compiled code. Whatever else is looked a
 assumption, which each call checks.
 """
 
+from dataclasses import replace
+from types import ModuleType
 from typing import Any
 
 from enzpy import kinds
@@ -13,9 +15,17 @@ from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import BOOL, SCALAR_TYPES, BufferType
 from enzpy.kinds import ArrayKind, Kind, OpaqueKind, Path, ScalarKind, StaticKind, TupleKind
 from enzpy.library.complexes import splitting as complexes
-from enzpy.library.values import Array, Opaque, Scalar, Static, Symbol, Tuple, literal
+from enzpy.library.values import NONE, Array, Opaque, Scalar, Static, Symbol, Tuple, literal
 
 _LOOKED_INTO = ("module", "exception", "vectorize")
+_INTO = ("item", "attribute", "entry")
+
+
+def _fixed(value: Any, origin: Path | None) -> Symbol:
+    found = literal(value)
+    return (
+        replace(found, origin=origin) if isinstance(found, Static) and found is not NONE else found
+    )
 
 
 class Environment:
@@ -29,8 +39,27 @@ class Environment:
         self.samples: dict[Value, tuple[Input, Any]] = {}  # what this call gives each parameter
         self._symbols: dict[Path, Symbol] = {}
         self._namespaces: dict[int, Path] = {}
+        self.objects: dict[Path, int] = {}
+        self.lists_as_objects = False  # while a list is read only to be changed by Python
+
+    def mark(self) -> list[int]:
+        return list(map(len, self._records()))
+
+    def forget_since(self, mark: list[int]) -> None:
+        for record, length in zip(self._records(), mark, strict=True):
+            while len(record) > length:
+                record.popitem() if isinstance(record, dict) else record.pop()
+
+    def _records(self) -> list[Any]:
+        return [
+            *(self.prologue.block.ops, self.assumptions, self.inputs, self.parameters),
+            *(self.samples, self._symbols, self._namespaces, self.objects),
+        ]
 
     def read(self, path: Path, value: Any, name: str, active: bool = False) -> Symbol:
+        if self.lists_as_objects and type(value) is list:
+            self.assumptions.setdefault(path, None)
+            return Opaque("a list", path, value)
         if path not in self._symbols:
             kind = self.assumptions[path] = kinds.kind_of(value)
             self._symbols[path] = self._symbol(path, value, kind, name, active)
@@ -38,8 +67,10 @@ class Environment:
 
     def read_from(self, holder: Static, action: str, key: Any, name: str) -> Symbol:
         value = kinds.step(holder.object, action, key)
+        if holder.path is None and isinstance(holder.object, ModuleType):
+            return _fixed(value, (("library", f"{holder.object.__name__}:{key}"),))
         if holder.path is None:  # a library's own, which does not change
-            return literal(value)
+            return _fixed(value, holder.origin and (*holder.origin, (action, key)))
         return self.read((*holder.path, (action, key)), value, name)
 
     def read_global(self, function: Static, name: str) -> Symbol:
@@ -61,14 +92,14 @@ class Environment:
             )
             return Tuple(items, kind.container, kind.fields)
         if isinstance(kind, OpaqueKind):
-            return Opaque(kind.description)
+            return Opaque(kind.description, path, value)
         if not isinstance(kind, ScalarKind | ArrayKind):
             fixed = isinstance(kind, StaticKind) and kind.category not in _LOOKED_INTO
-            return literal(value) if fixed else Static(value, path)
+            return _fixed(value, path) if fixed else Static(value, path)
         if self._pin_flags and type(value) is bool:
             self.assumptions[*path, ("value", None)] = Pinned(value)
             return literal(value)
-        in_argument = path[0][0] == "argument" and all(action == "item" for action, _ in path[1:])
+        in_argument = path[0][0] == "argument" and all(action in _INTO for action, _ in path[1:])
         argument = path[0][1] if in_argument else None
         given = Input(name, path, kind, argument, active and kinds.is_float(kind))
         element = SCALAR_TYPES[kind.dtype]

@@ -10,6 +10,7 @@ import numpy as np
 from enzpy.frontend.branches import branch, condition
 from enzpy.frontend.lowering import NO, Lowering, lowers
 from enzpy.frontend.names import storable
+from enzpy.frontend.python import objects
 from enzpy.ir.nodes import FALSE, Const, Value, const
 from enzpy.ir.types import BOOL
 from enzpy.kinds import LONGEST_SEQUENCE
@@ -19,6 +20,7 @@ from enzpy.library.registry import call
 from enzpy.library.values import (
     NONE,
     Array,
+    Handle,
     Number,
     Optional,
     Refusal,
@@ -182,6 +184,8 @@ def _compare(c: Lowering, operator: cst.BaseCompOp, left: Symbol, right: Symbol)
         return operators.binary(c, "eq" if isinstance(operator, cst.Equal) else "ne", left, right)
     if isinstance(operator, cst.Is | cst.IsNot):
         result = Scalar(_identical(c, left, right))
+    elif isinstance(operator, cst.In | cst.NotIn) and objects.is_object(right):
+        result = objects.ask(c, "contains", right, left)
     elif isinstance(operator, cst.In | cst.NotIn) and isinstance(right, Array):
         result = Scalar(call(c, np.any, call(c, np.equal, left, right)).value)
     elif isinstance(operator, cst.In | cst.NotIn):
@@ -212,6 +216,8 @@ def _is_pinned(value: Symbol) -> bool:
 def _equal(c: Lowering, left: Symbol, right: Symbol) -> Scalar:
     if _is_number(left) and _is_number(right):
         return _numeric(c, "eq", left, right)
+    if isinstance(left, Handle) or isinstance(right, Handle):
+        return objects.ask(c, "eq", left, right)
     if isinstance(left, Tuple) and isinstance(right, Tuple):
         alike = len(left.items) == len(right.items) and (left.container == "list") == (
             right.container == "list"
@@ -243,6 +249,8 @@ def _equal(c: Lowering, left: Symbol, right: Symbol) -> Scalar:
 
 
 def _identical(c: Lowering, left: Symbol, right: Symbol) -> Value:
+    if any(isinstance(x.value if isinstance(x, Optional) else x, Handle) for x in (left, right)):
+        return objects.ask(c, "is_", left, right).value
     for one, other in ((left, right), (right, left)):
         if is_none(one):
             return (
@@ -283,4 +291,6 @@ def subscript(c: Lowering, node: cst.Subscript) -> Symbol:
 
 @lowers(cst.Subscript)
 def _subscript(c: Lowering, node: cst.Subscript) -> Symbol:
-    return indexing.get_item(c, c.lower(node.value), subscript(c, node))
+    container = c.lower(node.value)
+    get = objects.get_item if objects.is_object(container) else indexing.get_item
+    return get(c, container, subscript(c, node))

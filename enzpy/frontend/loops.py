@@ -21,6 +21,7 @@ from enzpy.frontend.lowering import (
     Unreachable,
     lowers,
 )
+from enzpy.frontend.python import objects
 from enzpy.ir.nodes import ENDLESS, FALSE, ONE, TRUE, ZERO, Const, Loop, Value, While, const
 from enzpy.library import merge, sequences
 from enzpy.library.merge import UNBOUND, Conflict, Form, Mixed
@@ -33,6 +34,8 @@ _NOTHING_KNOWN = Sequence(ZERO, ONE, lambda _: REFUSED)
 @lowers(cst.For)
 def _for(c: Lowering, node: cst.For) -> None:
     iterable, sequence = c.lower(node.iter), _NOTHING_KNOWN
+    if objects.is_object(iterable):
+        return _over_an_object(c, node, iterable)
     if iterable is not REFUSED:
         sequence = c.attempt(lambda: sequences.as_sequence(c, iterable), _NOTHING_KNOWN)
 
@@ -68,6 +71,23 @@ def _for(c: Lowering, node: cst.For) -> None:
         _first_that_works(
             c, node, usual, lambda: c("lt", sequence.start, sequence.stop), peeled, unrolled
         )
+    return _finish(c, node)
+
+
+def _over_an_object(c: Lowering, node: cst.For, iterable: Symbol) -> None:
+    advance = objects.iterator(c, iterable)
+
+    def iteration(_: Value) -> Value:
+        item = advance()
+
+        def run() -> Symbol:
+            assign(c, node.target, item.value)
+            c.lower(node.body)
+            return Scalar(c("not", c.frame.flag(STOP)))
+
+        return c.truth(branch(c, item.present, run, lambda: NO))
+
+    _iterate(c, node, lambda: c.while_loop(TRUE, ZERO, ENDLESS, "k"), iteration)
     _finish(c, node)
 
 

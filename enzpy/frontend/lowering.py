@@ -6,9 +6,10 @@ The handlers of each kind of node are in sibling modules, which register them he
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import libcst as cst
 
@@ -17,11 +18,25 @@ from enzpy.errors import Position, UnsupportedError, describe_refusal, unsupport
 from enzpy.frontend import pinning, syntax
 from enzpy.frontend.environment import Environment
 from enzpy.frontend.source import Source
-from enzpy.ir.nodes import FALSE, TRUE, Const, Value
+from enzpy.ir.nodes import FALSE, TRUE, Const, Op, Value
 from enzpy.ir.types import BOOL
+from enzpy.kinds import Path
 from enzpy.library.convert import truth
 from enzpy.library.merge import Conflict
-from enzpy.library.values import Context, Method, Raises, Refusal, Scalar, Static, Symbol, Undecided
+from enzpy.library.values import (
+    Context,
+    Handle,
+    Maker,
+    Method,
+    Opaque,
+    Raises,
+    Refusal,
+    Scalar,
+    Static,
+    Symbol,
+    Undecided,
+    Untyped,
+)
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -95,6 +110,14 @@ class Lowering(Context):
         self.decisive: set[Position | None] = set()  # those that are now decided at compile time
         self.branch_depth = self.loop_depth = 0
         self.memo: dict[Any, Any] = {}
+        self.callee: cst.CSTNode | None = None  # the expression that is about to be called
+        self.discarded: cst.CSTNode | None = None  # the one whose value is about to be ignored
+        self.is_used = True  # whether anything takes the result of the call being lowered
+        self.modes: tuple[str, ...] = ()  # those that will differentiate what is being lowered
+        self.lenient = False  # a function that is refused may run in Python instead
+        self.in_rule = self.in_routine = False
+        self.reported_before: dict[Op, int] = {}  # how many refusals each call of Python follows
+        self.untyped: dict[str, Maker] = {}  # the refusals that a result's type would cure
 
     @property
     def frame(self) -> Frame:
@@ -121,6 +144,41 @@ class Lowering(Context):
         self.refusals.append(self.describe(refusal.problem, refusal.advice))
         self.spoiled += 1
         self.undecided += isinstance(refusal, Undecided)
+        if isinstance(refusal, Untyped):
+            self.untyped[self.refusals[-1]] = refusal.maker
+
+    def tentatively(self, action: Callable[[], T], unless_undecided: bool = False) -> T | None:
+        """The result of `action`, or None and no trace of it if anything in it is refused."""
+        block, reported, counts = self.block, len(self.refusals), (self.spoiled, self.undecided)
+        emitted, known, learned = len(block.ops), self.environment.mark(), dict(self.memo)
+        found = None
+        try:
+            found = action()
+        except Refusal as refusal:
+            self.report(refusal)
+        except Unreachable:
+            if len(self.refusals) == reported:
+                raise
+        if len(self.refusals) == reported:
+            return found
+        if unless_undecided and self.undecided != counts[1] and self.loop_depth:
+            return cast(T, REFUSED)  # unrolling the loop may cure it
+        del self.refusals[reported:], block.ops[emitted:]
+        (self.spoiled, self.undecided), self.memo = counts, learned
+        self.environment.forget_since(known)
+        return None
+
+    @contextmanager
+    def setting(self, **values: Any) -> Iterator[None]:
+        before = {name: getattr(self, name) for name in values}
+        vars(self).update(values)
+        try:
+            yield
+        finally:
+            vars(self).update(before)
+
+    def outside(self, path: Path) -> int:
+        return self.environment.objects.setdefault(path, len(self.environment.objects))
 
     def constant(self, value: Value) -> Const | None:
         return pinning.pin(self.environment, value)
@@ -186,6 +244,8 @@ class Lowering(Context):
         return REFUSED
 
     def truth(self, value: Symbol) -> Value:
+        if isinstance(value, Handle | Opaque):
+            value = self.attempt(lambda: self.call(Static(bool), [value]), REFUSED)
         unknown = Value(BOOL)
         return unknown if value is REFUSED else self.attempt(lambda: truth(self, value), unknown)
 

@@ -12,7 +12,9 @@ from libcst.helpers import get_full_name_for_node
 
 from enzpy import kinds
 from enzpy.frontend import syntax
+from enzpy.frontend.annotated import Annotated
 from enzpy.frontend.lowering import REFUSED, Frame, Lowering, lowers
+from enzpy.frontend.python import objects
 from enzpy.ir.nodes import Const
 from enzpy.library.convert import present
 from enzpy.library.merge import (
@@ -30,6 +32,7 @@ from enzpy.library.ufuncs import ON_SCALARS
 from enzpy.library.values import (
     Array,
     Method,
+    Opaque,
     Raises,
     Refusal,
     Scalar,
@@ -44,6 +47,8 @@ from enzpy.library.values import (
 from enzpy.library.views import scalar_if_0d
 
 _WITH_FIXED_ATTRIBUTES = (ModuleType, np.dtype, np.finfo, np.iinfo, type(sys.float_info))
+_IMPORTABLE = frozenset("math cmath numpy scipy numba enzpy logging random time warnings".split())
+_CHANGE_A_LIST = frozenset(["append", "extend", "insert", "pop", "clear"])
 _KEYWORDS = {"True": True, "False": False, "None": None, "__debug__": __debug__}
 
 
@@ -123,7 +128,17 @@ def storable(c: Lowering, value: Symbol) -> Symbol:
 
 @lowers(cst.Attribute)
 def _attribute(c: Lowering, node: cst.Attribute) -> Symbol:
-    return attribute(c, present(c, c.lower(node.value)), syntax.name_of(node.attr))
+    name, is_called, environment = syntax.name_of(node.attr), node is c.callee, c.environment
+    is_plain = isinstance(node.value, cst.Name | cst.Attribute)
+    before = environment.lists_as_objects
+    environment.lists_as_objects |= is_plain and name in _CHANGE_A_LIST
+    try:
+        owner = c.lower(node.value)
+    finally:
+        environment.lists_as_objects = before
+    if objects.is_object(owner):
+        return objects.attribute(c, owner, name, is_called)
+    return attribute(c, present(c, owner), name)
 
 
 def attribute(c: Lowering, owner: Symbol, name: str) -> Symbol:
@@ -137,6 +152,12 @@ def attribute(c: Lowering, owner: Symbol, name: str) -> Symbol:
         advice = "Use a NumPy array, such as `np.zeros(n)`."
     elif isinstance(owner, Scalar):
         found = _scalar_attribute(c, owner, name)
+    elif isinstance(owner, Annotated):
+        found = owner.attribute(name)
+    elif isinstance(owner, Stream):
+        found = Opaque(
+            f"`.{name}()`", (("library", f"sys:{owner.name}"), ("attribute", name)), print
+        )
     elif is_none(owner):
         raise Raises(AttributeError, f"None has no attribute {name!r}")
     elif isinstance(owner, Static):
@@ -180,7 +201,8 @@ def _static_attribute(c: Lowering, owner: Static, name: str) -> Symbol | None:
         return Method(owner, UFUNC_METHODS[name], f"`np.{owner.object.__name__}.{name}`")
     if name == "py_func" and kinds.python_function(owner.object):
         return c.environment.read_from(owner, "attribute", name, name)
-    if not isinstance(owner.object, _WITH_FIXED_ATTRIBUTES):
+    is_method = owner.origin is not None and callable(getattr(owner.object, name, None))
+    if not isinstance(owner.object, _WITH_FIXED_ATTRIBUTES) and not is_method:
         return None
     value = c.environment.read_from(owner, "attribute", name, name)
     if is_absent(value):
@@ -189,7 +211,7 @@ def _static_attribute(c: Lowering, owner: Static, name: str) -> Symbol | None:
 
 
 def _library(name: str) -> Static:
-    if name.partition(".")[0] not in ("math", "cmath", "numpy", "numba", "enzpy"):
+    if name.partition(".")[0] not in _IMPORTABLE:
         raise Refusal(
             f"importing `{name}` inside a function is not supported",
             "Import it at the top of the module.",

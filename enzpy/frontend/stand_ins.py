@@ -8,9 +8,16 @@ from enzpy.ir.traverse import Nesting, blocks_in
 from enzpy.library.values import StandIn
 
 
-def exposed(function: Function, stand_ins: list[StandIn]) -> set[Position | None]:
-    if not stand_ins:
-        return set()
+class NeedsViews(Exception):
+    """Holds the positions at which a copy cannot stand in for a view."""
+
+
+def require_hidden(function: Function, stand_ins: list[StandIn]) -> None:
+    if stand_ins and (positions := _exposed(function, stand_ins)):
+        raise NeedsViews(positions)
+
+
+def _exposed(function: Function, stand_ins: list[StandIn]) -> set[Position | None]:
     uses = _Uses(function)
     return {
         each.position
@@ -53,9 +60,10 @@ class _Uses:
             reads += copying
         writes = [op for op in writes if self.may_follow(made, op, [written, read])]
         writes = [op for op in writes if not self.is_made_between(made, op)]
+        applied = (arg for op in self.nesting.order if op.code == "apply" for arg in op.args)
         is_seen_outside = any(root.op is None for root in roots) or any(
             value.is_buffer and aliases.may_alias(value, read)
-            for value in self.function.body.yields
+            for value in (*self.function.body.yields, *applied)
         )
         return any(
             is_seen_outside or any(self.may_follow(write, op, [read]) for op in reads)

@@ -13,12 +13,15 @@ from enzpy.errors import Position, UnsupportedError, unsupported
 from enzpy.frontend import calls, loops, stand_ins  # noqa: F401  (they register their handlers)
 from enzpy.frontend.environment import Environment
 from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable
-from enzpy.interface import Constant, Interface, NumberKind, Request, Result
+from enzpy.frontend.python import audit
+from enzpy.interface import Constant, Input, Interface, NumberKind, Request, Result
+from enzpy.ir import opcodes
 from enzpy.ir.nodes import Block, Function, Value
 from enzpy.ir.traverse import walk
 from enzpy.kinds import ArrayKind, ScalarKind
 from enzpy.library import storing, views
 from enzpy.library.complexes.splitting import split_complex
+from enzpy.library.convert import present
 from enzpy.library.values import (
     Array,
     Number,
@@ -46,21 +49,18 @@ class Trace:
     outputs: list[int]  # the yields that take a seed
 
 
-class _NeedsViews(Exception):
-    """Holds the positions at which a copy cannot stand in for a view."""
-
-
 def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
     needs_view: set[Position | None] = set()
     decisive: set[Position | None] = set()
     first_error: UnsupportedError | None = None
-    pin_flags = False
+    pin_flags = lenient = False
     while True:
         c = Lowering(Environment(pin_flags))
-        c.needs_view, c.decisive = needs_view, decisive
+        c.needs_view, c.decisive, c.lenient = needs_view, decisive, lenient
+        c.modes = ("reverse", "forward") if request.method == "hvp" else (request.method,)
         try:
             return _trace(c, f, args, request)
-        except _NeedsViews as found:
+        except stand_ins.NeedsViews as found:
             needs_view |= found.args[0]
         except UnsupportedError as error:
             # An input may decide a type, as in `return (y, info) if full_output else y`.
@@ -69,8 +69,11 @@ def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
                 pin_flags = True
             elif c.refusals and not c.conflicts <= decisive:
                 decisive |= c.conflicts
+            elif c.refusals and not lenient:
+                lenient = True
             else:
-                raise first_error from None
+                needs_only_types = lenient and c.untyped.keys() >= set(c.refusals)
+                raise error if needs_only_types else first_error from None
 
 
 def _argument_names(code: CodeType, count: int) -> list[str]:
@@ -88,7 +91,10 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
     c.position = Position(code.co_filename, code.co_firstlineno, 0, text.rstrip(), code.co_name)
     c.environment.assumptions[kinds.FUNCTION] = kinds.kind_of(f)
     placed = len(args) - len(request.keywords)
-    names = [*_argument_names(code, placed), *request.keywords]
+    names = [
+        *_argument_names((kinds.named_function(f) or function).__code__, placed),
+        *request.keywords,
+    ]
     symbols = []
     for number, (value, name, role) in enumerate(zip(args, names, request.roles, strict=True)):
         symbols.append(c.environment.read((("argument", number),), value, name, role.active))
@@ -107,24 +113,50 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
         raise wrong_call.error(wrong_call.message) from None
     except Unreachable:
         returns = False
-    if c.refusals:
-        raise unsupported(c.refusals)
     body = Block(c.environment.parameters)
     body.ops, body.yields = c.environment.prologue.block.ops + c.block.ops, yields
-    lowered = Function(code.co_name, body)
+    lowered = Function(getattr(f, "__name__", code.co_name), body)
     lowered.kept = {param for param in body.params if param.is_buffer}
-    if positions := stand_ins.exposed(lowered, c.stand_ins):
-        raise _NeedsViews(positions)
-    remove_dead_code(lowered)
-    split_complex(lowered)
+    inputs = tuple(c.environment.inputs)
+    if not c.refusals:
+        stand_ins.require_hidden(lowered, c.stand_ins)
+    if not c.refusals or c.reported_before:
+        remove_dead_code(lowered)
+        _split_and_audit(c, lowered, inputs)
+    if c.refusals:
+        raise unsupported(c.refusals)
     aliases = Aliases(lowered)
     targets = {root for buffer in aliases.written(body.ops) for root in aliases.roots(buffer)}
     written = frozenset(number for number, param in enumerate(body.params) if param in targets)
-    assumptions, inputs = tuple(c.environment.assumptions.items()), tuple(c.environment.inputs)
-    outputs = _outputs(interface.seeded_part(result, request.seeded))
-    effects = any(op.code == "host" and not op.attrs["call"].raises for op in walk(body.ops))
-    described = Interface(assumptions, inputs, written, result, returns, effects)
-    return Trace(lowered, described, outputs)
+    if shared := audit.shared_with_python(lowered, [inputs[number] for number in sorted(written)]):
+        raise unsupported(shared)
+    described = Interface(
+        tuple(c.environment.assumptions.items()),
+        inputs,
+        written,
+        result,
+        returns,
+        has_effects=any(map(opcodes.has_effects, walk(body.ops))),
+        objects=tuple(c.environment.objects),
+        meddles=bool(audit.meddling(lowered)),
+    )
+    return Trace(lowered, described, _outputs(interface.seeded_part(result, request.seeded)))
+
+
+def _split_and_audit(c: Lowering, lowered: Function, inputs: Sequence[Input]) -> None:
+    """Adds a refusal for each call of Python that a derivative reaches. Its type is then moot."""
+    try:
+        split_complex(lowered)
+    except UnsupportedError:
+        if c.refusals:
+            return
+        raise
+    reached = audit.reached_by_derivatives(lowered, inputs)
+    for op in reversed(reached):
+        c.refusals.insert(c.reported_before[op], op.attrs["call"].refusal)
+    places = {op.position for op in reached}
+    moot = {text for text, maker in c.untyped.items() if maker.position in places}
+    c.refusals = [text for text in c.refusals if text not in moot]
 
 
 def _require_supported(symbol: Symbol, value: Any, name: str) -> None:
@@ -168,6 +200,7 @@ def _result(c: Lowering, value: Symbol, yields: list[Value]) -> Result:
     if isinstance(value, Static) and (value.object is None or type(value.object) is str):
         return Constant(value.object)
     c.spoiled += value is REFUSED
+    present(c, value)
     raise Refusal(
         f"returning {value.describe()} is not supported",
         "Return numbers, arrays or tuples of those.",

@@ -95,6 +95,26 @@ class Builder:
         self.copy(source, copy, shape)
         return copy
 
+    def zeros_like(self, value: Value) -> Value:
+        if not value.is_buffer:
+            return const(0, value.scalar_type)
+        return self.alloc_like(value, zeroed=True)
+
+    def alloc_like(self, buffer: Value, zeroed: bool) -> Value:
+        type_ = buffer.buffer_type
+        packed = type_._replace(layout=type_.layout.replace("A", "C"))
+        return self("relayout", self.alloc(packed, self.shape(buffer), zeroed), to=type_)
+
+    def private(self, value: Value, type_: Type | None = None) -> Value:
+        """A copy of the same type, or of one with another layout. A scalar is its own copy."""
+        if not value.is_buffer:
+            return value
+        to, shape = type_ or value.type, self.shape(value)
+        assert isinstance(to, BufferType)
+        copy = self.alloc(to._replace(layout=to.layout.replace("A", "C")), shape, False, value.name)
+        self.copy(value, copy, shape)
+        return self("relayout", copy, to=to)
+
     def check(self, ok: Value, error: str, message: str | None) -> None:
         if ok is not TRUE:
             self.effect("check", ok, error=error, message=message)

@@ -10,6 +10,8 @@ the type of their result, unless noted. Indices are already checked and not nega
     highest, lowest         as `maximum` and `minimum`, but in any order and with no derivative
     stop(x)                 x, with no derivative
     graft(x, y)             x, with the derivative of y
+    sloped(r, x, p, ...)    r, whose partial derivative by each x is the p after it
+    barred(x)               x, but the program is refused with `refusal` if it needs a derivative
     polygamma(x, n)         the derivative of `lgamma` of order n + 1, for an int64 n
     within(i, n)            0 <= i < n
     wrap(i, n)              i + n if i is negative
@@ -32,6 +34,9 @@ the type of their result, unless noted. Indices are already checked and not nega
 
     check(ok)               raises `error` with `message` unless ok
     host(*values)           runs `call` in Python, to print or to raise
+    python(*values)         runs `call` in Python, which gives back numbers and new buffers
+    apply(*values)          runs `routine`, which only reads its buffers, and makes new ones
+    apart(a, b)             refuses the program with `refusal` if two references may overlap
 
     push(x), pop()          a scalar on or off the tape in `slot`
     push_frame(*shape), pop_frame(*shape)   the same for a whole buffer
@@ -82,8 +87,8 @@ VECTORISED = frozenset(["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "p
 _DIVIDING = frozenset(["div", "floordiv", "mod", "sqrt"])
 _CHEAP = frozenset(
     """add sub mul neg abs plus times powi min max minimum maximum and or xor not invert lshift
-    rshift select cast stop wrap floor ceil trunc rint copysign fma graft dim stride relayout
-    reshaped highest lowest broadcast spread""".split()
+    rshift select cast stop wrap floor ceil trunc rint copysign fma graft sloped barred dim
+    stride relayout reshaped highest lowest broadcast spread""".split()
 )
 ON_BATCHES = frozenset(["pack", "splat", "unit", "lane", "batched"])
 _ON_COMPLEX = frozenset(["complex", "imag", "conj", "parts", "paired"])
@@ -93,7 +98,8 @@ READS = frozenset(["load", "accumulate"])
 WRITES = frozenset(["store", "accumulate"])
 ACCESSES = READS | WRITES
 IN_FLAT_LOOP = PURE | ACCESSES | {"if"}  # all that a loop may hold if it is to vectorise
-OBSERVABLE = frozenset(["check", "host"])
+OPAQUE = frozenset(["host", "python", "apply"])  # no pass sees inside; each reads its buffers
+OBSERVABLE = OPAQUE | {"check", "apart"}
 PUSHES = frozenset(["push", "push_frame"])
 POPS = frozenset(["pop", "pop_frame"])
 MAKES_BUFFER = frozenset(["alloc", "push_frame", "pop_frame", "shadow_of"])
@@ -139,7 +145,13 @@ class Joined:
     parts: "tuple[Template, ...]"
 
 
-Template = Operand | Joined | str | None
+class Outside(NamedTuple):
+    """One of the Python objects that the call's interface lists."""
+
+    number: int
+
+
+Template = Operand | Outside | Joined | str | None
 
 
 class ExceptionClass(NamedTuple):
@@ -157,6 +169,35 @@ class HostCall(NamedTuple):
     args: tuple[Template, ...]
     keywords: tuple[tuple[str, Template], ...] = ()
     stream: str = "stdout"
+
+
+class PythonCall(NamedTuple):
+    """`callee(*args, **keywords)`, whose result has this `form`.
+
+    After that result come a flag and an array for each of the `mutable` operands: whether the call
+    changed it, and its contents.
+    """
+
+    callee: Template
+    args: tuple[Template, ...]
+    keywords: tuple[tuple[str, Template], ...]
+    form: object
+    # No derivative may reach a call that is "unmarked" or "random", and none leaves one that is
+    # "inactive" or a "sink". Only those that are unmarked or inactive may touch the program's data.
+    # One that is "pure" is part of a rule, and may run any number of times.
+    effect: str
+    refusal: str  # if a derivative does reach it
+    mutable: tuple[int, ...] = ()  # places among the operands
+    replayed: bool = False  # a last operand counts the runs; later ones get the first one's results
+
+
+def has_effects(op: Op) -> bool:
+    """Whether it would show if `op` ran twice, or not at all, in a run that does not raise."""
+    if op.code == "apply":
+        return bool(op.attrs["routine"].has_effects)
+    if op.code == "python":
+        return bool(op.attrs["call"].effect != "pure")
+    return op.code == "host" and op.attrs["call"].raises is None
 
 
 def is_product(op: Op) -> bool:

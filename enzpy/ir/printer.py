@@ -50,6 +50,8 @@ class _Printer:
             return (
                 f"#{id(value) if self.anonymous else self.slots.setdefault(value, len(self.slots))}"
             )
+        if isinstance(value, Function) and self.anonymous:
+            return f"#{id(value)}"
         return value.name if isinstance(value, Function) else repr(value)
 
     def block(self, block: Block, depth: int) -> None:

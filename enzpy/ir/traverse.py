@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from enzpy.ir.nodes import Block, Const, If, Loop, Op, Slot, Value
+from enzpy.ir.nodes import Block, Const, Function, If, Loop, Op, Slot, Value
 
 
 def walk(ops: Iterable[Op]) -> Iterator[Op]:
@@ -142,3 +142,12 @@ class Nesting:
         """The loops in which `value` takes a new value at each iteration."""
         home = self.home(value)
         return () if home is None else self._loops[home]
+
+
+def clone_function(function: Function) -> Function:
+    """Its parameters are at the same places."""
+    body = Block(Value(param.type, param.name) for param in function.params)
+    mapping = dict(zip(function.params, body.params, strict=True))
+    body.ops = [clone(op, mapping) for op in function.body.ops]
+    body.yields = [mapping.get(value, value) for value in function.body.yields]
+    return Function(function.name, body)

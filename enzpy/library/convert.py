@@ -7,6 +7,7 @@ from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
 from enzpy.library.values import (
     Array,
     Context,
+    Handle,
     Number,
     Optional,
     Raises,
@@ -15,6 +16,7 @@ from enzpy.library.values import (
     Static,
     Symbol,
     Tuple,
+    Untyped,
     is_none,
 )
 from enzpy.library.views import converted, read, size
@@ -31,10 +33,12 @@ def require_fits(c: Context, ok: Value) -> None:
 
 
 def present(c: Context, value: Symbol) -> Symbol:
-    """`value`, for a use that None does not allow."""
+    """`value`, for a use that neither None nor an unknown object allows."""
     if isinstance(value, Optional):
         c.raise_unless(value.present, TypeError, "this value is None")
-        return value.value
+        value = value.value
+    if isinstance(value, Handle):
+        raise Untyped(value)
     return value
 
 

@@ -18,6 +18,8 @@ from enzpy.library.values import (
     NONE,
     Array,
     Context,
+    Handle,
+    Maker,
     Number,
     Opaque,
     Optional,
@@ -81,6 +83,11 @@ class NumberForm:
 
 
 @dataclass(frozen=True)
+class HandleForm:
+    maker: Maker
+
+
+@dataclass(frozen=True)
 class ArrayForm:
     buffer: BufferType
     rank: int
@@ -112,7 +119,9 @@ class FlaggedForm:
 
 
 # Any other symbol has no leaves, and is its own form.
-Form = ScalarForm | NumberForm | ArrayForm | MixedForm | TupleForm | FlaggedForm | Symbol
+Form = (
+    ScalarForm | NumberForm | HandleForm | ArrayForm | MixedForm | TupleForm | FlaggedForm | Symbol
+)
 
 
 def form_of(value: Symbol) -> Form:
@@ -120,6 +129,8 @@ def form_of(value: Symbol) -> Form:
         return ScalarForm(value.type, value.weak, value.unsure, value.boxes)
     if isinstance(value, Number):
         return NumberForm()
+    if isinstance(value, Handle):
+        return HandleForm(value.maker)
     if isinstance(value, Array):
         steps = tuple(
             tuple(step if isinstance(step, Const) else None for step in row)
@@ -139,6 +150,8 @@ def form_of(value: Symbol) -> Form:
 def _describe(form: Form) -> str:
     if isinstance(form, ScalarForm | NumberForm):
         return "a number"
+    if isinstance(form, HandleForm):
+        return f"what `{form.maker.name}` returns, whose type needs `enzpy.inactive`,"
     if isinstance(form, MixedForm):
         return _describe(form.array or form.number)
     if isinstance(form, ArrayForm):
@@ -217,6 +230,8 @@ def _join_alike(a: Form, b: Form) -> Form | None:
         return _join_mixed(a, b)
     if isinstance(b, MixedForm):
         return _join_mixed(b, a)
+    if isinstance(a, HandleForm) and isinstance(b, HandleForm):
+        return a if a.maker[2:] == b.maker[2:] else HandleForm(Maker(*a.maker[:2]))
     if isinstance(a, ScalarForm) and isinstance(b, ScalarForm):
         return _join_scalars(a, b)
     if isinstance(a, NumberForm) or isinstance(b, NumberForm):
@@ -260,6 +275,8 @@ def leaves(c: Context, value: Symbol, form: Form) -> list[Value]:
         return _mixed_leaves(c, value, form)
     if isinstance(form, ArrayForm):
         return _array_leaves(c, value, form)
+    if isinstance(form, HandleForm):
+        return [value.value if isinstance(value, Handle) else ZERO]
     if isinstance(form, NumberForm):
         if isinstance(value, Number):
             return [value.is_int, value.integer, value.real]
@@ -323,6 +340,8 @@ def rebuild(form: Form, source: Iterator[Value]) -> Symbol:
         return replace(array, starts=starts, steps=steps)
     if isinstance(form, NumberForm):
         return Number(*take(3))
+    if isinstance(form, HandleForm):
+        return Handle(next(source), form.maker)
     if isinstance(form, ScalarForm):
         return Scalar(next(source), form.weak, form.unsure, form.boxes)
     return form

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,6 +120,7 @@ class Static(Symbol):
 
     object: Any
     path: Path | None = None
+    origin: Path | None = None  # leads to it even if it is a library's
 
     def describe(self) -> str:
         if self.object is None or type(self.object) is str:
@@ -174,10 +175,49 @@ class Method(Symbol):
 
 @dataclass(frozen=True)
 class Opaque(Symbol):
+    """A Python object that only Python can use. `sample` is what `path` leads to in this call."""
+
     description: str
+    path: Path
+    sample: Any = field(compare=False)
 
     def describe(self) -> str:
         return self.description
+
+
+class Maker(NamedTuple):
+    """What is known of the call that made an object."""
+
+    name: str
+    position: Position | None
+    cls: type | None = None
+    item: Any = "object"  # the form of its items
+
+
+@dataclass(frozen=True)
+class Handle(Symbol):
+    """What a call of Python gave, which stays in Python under this number."""
+
+    value: Value
+    maker: Maker
+
+    def describe(self) -> str:
+        return f"the result of `{self.maker.name}`"
+
+
+class Untyped(Refusal):
+    """The result of a call of Python is used as a number or an array."""
+
+    def __init__(self, handle: Handle) -> None:
+        self.maker = handle.maker
+        name = handle.maker.name
+        alias = name.rpartition(".")[2] if name.rpartition(".")[2].isidentifier() else "call"
+        super().__init__(
+            f"enzpy cannot tell the type of {handle.describe()}",
+            f"Add the line `{alias} = enzpy.inactive({name}, returns=float)` and call `{alias}`, "
+            "with `int`, an example such as `np.empty(0)` or a tuple in place of `float` if that "
+            "fits. `float(...)` or `int(...)` around the call works too.",
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -232,6 +272,10 @@ class Context(Builder):
         self, function: Symbol, args: list[Symbol], keywords: dict[str, Symbol] | None = None
     ) -> Symbol:
         """Compile a call of a function that the user passed."""
+        raise NotImplementedError
+
+    def outside(self, path: Path) -> int:
+        """The number under which Python has the object that `path` leads to."""
         raise NotImplementedError
 
     def raise_unless(self, ok: Value, error: type[Exception], message: str) -> None:

@@ -40,6 +40,8 @@ class _Liveness:
                     self.stores[region].append(op)
             elif op.code in opcodes.PUSHES or op.code == "release":
                 self.partners[op.attrs["slot"]].append(op)
+            elif op.code in ("python", "apply"):
+                self.pending += [op] * opcodes.has_effects(op)
             elif op.code in opcodes.OBSERVABLE or op.code in ("turn", "settle"):
                 self.pending.append(op)
         for buffer in (*function.kept, *(v for v in function.body.yields if v.is_buffer)):
@@ -82,7 +84,7 @@ class _Liveness:
             self.pending.append(op.carried[0])
         elif op.code in opcodes.POPS or op.code == "shadow_of":
             self.pending += self.partners.pop(op.attrs["slot"], ())
-        elif op.code in ("load", "host"):
+        elif op.code == "load" or op.code in opcodes.OPAQUE:
             for buffer in (arg for arg in op.args if arg.is_buffer):
                 self.read(buffer, op)
 

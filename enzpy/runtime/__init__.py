@@ -28,6 +28,7 @@ from enzpy.runtime.memory import (
     tape_top,
     zeros,
 )
+from enzpy.runtime.outside import host_of
 from enzpy.runtime.polygamma import polygamma
 from enzpy.runtime.scalar import (
     acos,

@@ -84,10 +84,10 @@ class _RememberingTypes:
             return self._context.resolve_function_type(function, args, keywords)
         key = (function, *map(types.unliteral, args))
         if key not in self._known:
+            named = getattr(function, "typing_key", function)
             batch = next((kind for kind in key[1:] if isinstance(kind, BatchType)), None)
-            if batch and function is not operator.setitem:
-                compares = getattr(function, "typing_key", function) in COMPARISONS
-                result = types.boolean if compares else batch
+            if batch and named is not operator.setitem:
+                result = types.boolean if named in COMPARISONS else batch
                 self._known[key] = result(*key[1:])
             elif function is operator.pow:  # numba would widen float32 ** int64
                 self._known[key] = key[1](*key[1:])

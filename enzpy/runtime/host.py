@@ -1,4 +1,4 @@
-"""Calls from compiled code back into Python, to print or to raise the user's exceptions."""
+"""Calls from compiled code back into Python, to print, to raise or to call a function."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -23,11 +23,14 @@ class _Constants:
         return self._python.unserialize(self._python.serialize_object(value))
 
 
-def in_python(function: Callable[..., None]) -> Primitive:
+def in_python(function: Callable[..., Any]) -> Primitive:
     """Let kernels call `function(ws, ...)`, which stays Python and takes the GIL.
 
-    Compiled code finds it by name in its module, so that the code can be cached.
+    Compiled code finds it by name in its module, so that the code can be cached. The function's
+    return annotation, if it has one, is a tuple of numba's types.
     """
+    annotation = function.__annotations__.get("return")
+    returned = types.BaseTuple.from_types(annotation) if annotation else types.none
 
     def lower(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
         python = context.get_python_api(builder)
@@ -41,11 +44,18 @@ def in_python(function: Callable[..., None]) -> Primitive:
             context.nrt.incref(builder, kind, value)  # boxing takes a reference
             boxed.append(python.from_native_value(types.unliteral(kind), value, environment))
         result = python.call_function_objargs(callee, boxed)
+        failed = cgutils.alloca_once_value(builder, cgutils.is_null(builder, result))
+        native = cgutils.alloca_once(builder, context.get_value_type(returned), zfill=True)
+        with builder.if_then(builder.not_(builder.load(failed))):
+            if annotation:
+                unboxed = python.to_native_value(returned, result)
+                builder.store(unboxed.value, native)
+                builder.store(unboxed.is_error, failed)
         for item in (*boxed, result):
             python.decref(item)
         python.gil_release(gil)
-        with builder.if_then(cgutils.is_null(builder, result), likely=False):
+        with builder.if_then(builder.load(failed), likely=False):
             context.call_conv.return_exc(builder)
-        return context.get_dummy_value()
+        return builder.load(native)
 
-    return Primitive(function, returns(types.none), lower)
+    return Primitive(function, returns(returned), lower)

@@ -57,8 +57,14 @@ def doubled(x):
     return x + x
 
 
+@njit
+def draws(a):
+    return a * np.random.random()
+
+
 X = vec(1, 2)
 REFUSED = [
+    (UnsupportedError, "Python", Reverse, draws, (Active(1.0),)),
     (ArgumentError, "holds floats, so say", Reverse, cubes, (X,)),
     (ArgumentError, "is Active but holds an array", Reverse, cubes, (Active(X),)),
     (ArgumentError, "pass a float", Reverse, doubled, (Active(2),)),

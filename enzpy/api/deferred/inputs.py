@@ -55,7 +55,7 @@ class Call:
         with nullcontext() if settings.current.jit else settings.override(jit=True):
             site = Site.of(f, request)
         self.code, self._found = site.resolve(f, self.values)
-        if getattr(self.code.interface, "objects", ()):
+        if self.code.interface.objects:
             raise UnsupportedError(
                 f"{f.__name__} calls Python code that enzpy does not compile.\n"
                 "  Differentiate it from Python, outside `@njit`."

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 
 from enzpy.analysis.aliases import Aliases
+from enzpy.derive.routines import apply
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder, memory_order
-from enzpy.ir.nodes import ONE, ZERO, For, Function, Value, const
-from enzpy.ir.traverse import substitute_in, walk
+from enzpy.ir.nodes import ONE, ZERO, Block, For, Function, Value, const
+from enzpy.ir.traverse import blocks_in, clone, substitute_in, walk
 from enzpy.ir.types import FLOAT, FLOAT32, INT, BufferType, Type, element_of
 
 
@@ -42,6 +43,7 @@ def by_columns(
                 b.copy(copy, param, b.shape(param))
         _clear(b, shadows)
         scalars = _seed(b, seeded, shapes, first, width)
+        _have_effects_once(body, loop.counter, b("eq", loop.counter, 0))
         loop.body.ops += body.ops
         filling = _matrix_once(b, loop, outputs, columns)
         _record(b, filling, outputs, first, columns, width, transposed=False)
@@ -80,6 +82,28 @@ def by_rows(function: Function, results: list[Value], outputs: list[Value], widt
     body.yields.append(matrix)
     substitute_in(body, seeds)
     body.params = [param for param in body.params if param not in seeds]
+
+
+def _have_effects_once(body: Block, run: Value, is_first: Value) -> None:
+    for block in blocks_in(body):
+        ops, block.ops = block.ops, []
+        for op in ops:
+            b = Builder(block, op.position)
+            if op.code == "python" and opcodes.has_effects(op):
+                op.args.append(run)
+                op.attrs["call"] = op.attrs["call"]._replace(replayed=True)
+            elif opcodes.has_effects(op):
+                choice = b.branch(is_first)
+                first, later = (Builder(arm, op.position) for arm in choice.blocks)
+                first.append(twin := clone(op, {}))
+                first.block.yields, choice.results = list(twin.results), op.results
+                if op.code == "apply":
+                    types = [result.type for result in op.results]
+                    later.block.yields = apply(later, op.attrs["routine"].quiet(), op.args, types)
+                for result in choice.results:
+                    result.op = choice
+                continue
+            b.append(op)
 
 
 def _shape(b: Builder, value: Value) -> list[Value]:

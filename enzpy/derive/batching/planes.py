@@ -21,17 +21,17 @@ def from_planes(b: Builder, planes: list[Value], to: ScalarType) -> Value:
     return b("relayout", batch, to=type_._replace(element=to))
 
 
-def to_planes(b: Builder, batch: Value, width: int) -> list[Value]:
+def to_planes(b: Builder, batch: Value, width: int, layout: str = "C") -> list[Value]:
     """New arrays, for an array. A value that does not vary stands for itself in each lane."""
     single = element_of(batch.type)._replace(width=0)
     if not batch.is_buffer:
         if batch.type == single:
             return [batch] * width
         return [b.effect("lane", batch, const(k)).add_result(single) for k in range(width)]
-    type_ = BufferType(single, batch.buffer_type.rank)
+    type_ = BufferType(single, batch.buffer_type.rank, layout.replace("A", "C"))
     planes = [b.alloc(type_, b.shape(batch), zeroed=False) for _ in range(width)]
     _write_planes(b, batch, planes)
-    return planes
+    return [b("relayout", plane, to=type_._replace(layout=layout)) for plane in planes]
 
 
 def _write_planes(b: Builder, batch: Value, planes: list[Value]) -> None:

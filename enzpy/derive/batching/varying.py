@@ -51,4 +51,5 @@ def varying_values(function: Function, sources: Iterable[Value]) -> set[Value]:
 def _inputs(op: Op, value: Value) -> list[Value]:
     if op.blocks:
         return merge_inputs(value) or []
-    return [] if op.code == "lane" else op.args
+    is_uniform = op.code == "lane" or value in op.results[: op.attrs.get("uniform", 0)]
+    return [] if is_uniform else op.args

@@ -1,6 +1,7 @@
 """Gives each varying value the type of a batch."""
 
 from enzpy.derive.batching.planes import from_planes, to_planes
+from enzpy.derive.routines import apply
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import ONE, ZERO, Function, If, Loop, Op, Value, const
@@ -31,6 +32,8 @@ def widen(function: Function, varying: set[Value], width: int, lanes: int) -> No
                 b.append(op)
             elif op.code == "add_product":
                 _product_by_lanes(b, op, width)
+            elif op.code == "apply":
+                single.update(_apply_by_lanes(b, op, width))
             else:
                 _widen_operands(b, op)
     substitute_in(function.body, single)
@@ -64,6 +67,24 @@ def _widen_operands(b: Builder, op: Op) -> None:
     elif op.code not in (*_SCALING, *_AS_THEY_ARE, *opcodes.ON_BATCHES):
         raise InvalidIR(f"a derivative goes into an operation that is not linear: {op}")
     b.append(op)
+
+
+def _apply_by_lanes(b: Builder, op: Op, width: int) -> dict[Value, Value]:
+    """A routine may branch on what it is given, so it runs for each lane. Returns the results."""
+    planes = [
+        to_planes(b, arg, width, getattr(arg.type, "layout", "C"))
+        if element_of(arg.type).width
+        else [arg] * width
+        for arg in op.args
+    ]
+    types = [with_element(x.type, element_of(x.type)._replace(width=0)) for x in op.results]
+    runs = [apply(b, op.attrs["routine"], args, types) for args in zip(*planes, strict=True)]
+    return {
+        result: from_planes(b, list(lanes), to)
+        if (to := element_of(result.type)).width
+        else lanes[0]
+        for result, lanes in zip(op.results, zip(*runs, strict=True), strict=True)
+    }
 
 
 def _product_by_lanes(b: Builder, op: Op, width: int) -> None:

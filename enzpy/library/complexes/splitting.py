@@ -101,6 +101,8 @@ class _Splitter:
                 b.append(op)
                 for inner in op.blocks:
                     self.block(inner, op)
+            elif op.code == "apart":
+                b.effect(op.code, *self.flat(op.args), **op.attrs)
             elif op.code in opcodes.WRITES:
                 *cell, real, imaginary = self.flat(op.args)
                 b.effect(op.code, *cell, ZERO, real, **op.attrs)
@@ -127,6 +129,13 @@ class _Splitter:
             return [b(code, flat[0], *arms) for arms in zip(*args[1:], strict=True)]
         if code in _BY_PARTS:
             return [b(code, *same) for same in zip(*args, strict=True)]
+        if code == "barred":
+            return [b(code, real, **op.attrs) for real in flat]
+        if code == "sloped":  # the function is taken to be holomorphic
+            terms = list(zip(args[1::2], args[2::2], strict=True))
+            re = [v for (x, y), (p, q) in terms for v in (x, p, y, b("neg", q))]
+            im = [v for (x, y), (p, q) in terms for v in (x, q, y, p)]
+            return [b(code, flat[0], *re), b(code, flat[1], *im)]
         if code in ("eq", "ne"):
             tests = (b(code, *same) for same in zip(*args, strict=True))
             return [b("and" if code == "eq" else "or", *tests)]

@@ -9,7 +9,7 @@ from enzpy.optimize.fusing.temporaries import Statements
 
 LARGEST_LOOP = 1200  # operations; it bounds the time that this and later passes take
 _FURTHEST = 8  # loops apart
-_PASSABLE = opcodes.ALL - {"host", "turn", "release", "shadow_of"} - opcodes.PUSHES
+_PASSABLE = opcodes.ALL - {"turn", "release", "shadow_of"} - opcodes.PUSHES - opcodes.OPAQUE
 
 
 def merge_siblings(function: Function) -> None:

@@ -1,0 +1,1 @@
+"""Calls that become functions of their own: those with rules, and derivatives inside a function."""

@@ -1,0 +1,114 @@
+"""Wrappers that tell enzpy how to treat a function. In plain Python each just calls it."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from enzpy import forms, kinds
+from enzpy.annotations import Const
+from enzpy.errors import ArgumentError
+
+Function = Callable[..., Any]
+
+
+class _Inferred:
+    def __repr__(self) -> str:
+        return "<inferred>"
+
+
+INFERRED: Any = _Inferred()
+
+
+class ConstWithShadow(Const):
+    """An inactive argument of a rule. Its shadow is zero, so a rule may treat it as active."""
+
+    __slots__ = ("dval",)
+
+    def __init__(self, val: Any, dval: Any) -> None:
+        self.val, self.dval = val, dval
+
+
+def _wrapped(fn: Function, kind: str, options: dict[str, Any], *rules: Function | None) -> Function:
+    for each in (fn, *filter(None, rules)):
+        if not callable(each):
+            raise ArgumentError(f"{kind} takes functions, not {type(each).__name__!r}")
+
+    def wrapper(*args: Any, **keywords: Any) -> Any:
+        return fn(*args, **keywords)
+
+    wrapper.__name__ = wrapper.__qualname__ = type(fn).__name__
+    functools.update_wrapper(wrapper, fn, updated=())
+    if (dispatcher := getattr(fn, "_numba_type_", None)) is not None:
+        wrapper._numba_type_ = dispatcher  # type: ignore[attr-defined]  # @njit code calls `fn`
+    return kinds.with_recipe(
+        wrapper, {"kind": kind, "name": wrapper.__name__, **options}, fn, *rules
+    )
+
+
+def _returning(returns: Any) -> dict[str, Any]:
+    if returns is INFERRED:
+        return {}
+    form = forms.form_of(returns)
+    if isinstance(returns, type) and form == "object" and returns is not object:
+        raise ArgumentError(
+            "`returns` takes float, int, bool, complex, a NumPy scalar type, None, object, an "
+            f"example of an array, or a tuple of those, not {returns.__name__}"
+        )
+    return {"returns": form}
+
+
+def inactive(fn: Function, returns: Any = INFERRED) -> Function:
+    """`fn`, with the promise that no derivative flows through it. It may be any Python.
+
+    `returns` gives the type of the result where enzpy cannot tell: `float`, `int`, an example such
+    as `np.empty((0, 0))`, or a tuple of those.
+    """
+    return _wrapped(fn, "inactive", _returning(returns))
+
+
+def with_partials(fn: Function, *partials: Function | None) -> Function:
+    """`fn`, a function of numbers, with its derivative by each argument in turn.
+
+    Each partial takes the same arguments as `fn`. None stands for one that does not exist.
+    """
+    if not partials:
+        raise ArgumentError("with_partials needs a partial derivative for each argument")
+    return _wrapped(fn, "with_partials", {}, *partials)
+
+
+def with_rules(
+    fn: Function,
+    *,
+    forward: Function | None = None,
+    augmented: Function | None = None,
+    reverse: Function | None = None,
+    mutates: int | Iterable[int] = (),
+    returns: Any = INFERRED,
+) -> Function:
+    """`fn`, with rules that enzpy uses in place of its source.
+
+    Each rule takes the arguments as annotations, which have `.val` and `.dval`.
+    `forward(*args)` returns `(value, tangent)`. `augmented(*args)` returns `(value, tape)`; without
+    it the tape is the value. `reverse(*args, seed, tape)` updates the shadows of arrays, and
+    returns a derivative for each argument that is a number, None for the others. `mutates` holds
+    the positions of the arrays that `fn` writes, and `returns` is as for `inactive`.
+    """
+    if forward is None and reverse is None:
+        raise ArgumentError("with_rules needs a `forward` rule, a `reverse` rule or both")
+    if augmented is not None and reverse is None:
+        raise ArgumentError("an `augmented` rule needs a `reverse` rule to go with it")
+    places = (mutates,) if isinstance(mutates, int) else tuple(mutates)
+    if not all(type(place) is int and place >= 0 for place in places):
+        raise ArgumentError(f"`mutates` takes the positions of arguments, not {mutates!r}")
+    options = {"mutates": places, **_returning(returns), **_parameters(fn)}
+    return _wrapped(fn, "with_rules", options, forward, augmented, reverse)
+
+
+def _parameters(fn: Function) -> dict[str, Any]:
+    """The names by which a keyword argument finds its position."""
+    try:
+        found = list(inspect.signature(fn).parameters.values())
+    except (TypeError, ValueError):
+        return {}
+    return {"names": tuple(p.name for p in found if p.kind <= p.POSITIONAL_OR_KEYWORD)}

@@ -1,0 +1,168 @@
+"""The Python side of a call that compiled code makes to a function of the user's."""
+
+import numbers
+import sys
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from enzpy import forms, kinds
+from enzpy.annotations import Active, Duplicated
+from enzpy.errors import UnsupportedError
+from enzpy.rules import ConstWithShadow
+
+_HOSTS: "WeakValueDictionary[Any, Host]" = WeakValueDictionary()
+_ACCEPTED = {"b": bool, "i": numbers.Integral, "u": numbers.Integral, "f": numbers.Real}
+_EXHAUSTED = object()
+
+
+def host_of(ws: Any) -> "Host":
+    return _HOSTS[ws]
+
+
+class _Misfit(Exception):
+    pass
+
+
+class Host:
+    """The Python objects of one call: those that its interface lists, then those that it makes."""
+
+    def __init__(self, ws: Any, objects: list[Any]) -> None:
+        self._objects, self._made = objects, list[Any]()
+        self._journal: list[tuple[Any, ...]] = []
+        self._run, self._replaying = 0, iter(self._journal)
+        _HOSTS[ws] = self
+
+    def __getitem__(self, number: int) -> Any:
+        return self._objects[number] if number >= 0 else self._made[~number]
+
+    def call(
+        self,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        keywords: tuple[tuple[str, Any], ...],
+        form: forms.Form,
+        where: str,
+        mutable: tuple[np.ndarray, ...] = (),
+        run: int | None = None,
+    ) -> tuple[Any, ...]:
+        """The result as flat values, then a flag and an array for each of the `mutable` ones."""
+        if run:
+            if run != self._run:
+                self._run, self._replaying = run, iter(self._journal)
+            return next(self._replaying)
+        before = [array.tobytes() for array in mutable]
+        held = [function(*args, **dict(keywords))]
+        try:
+            flat = list(self._flat(held, 0, form, True))
+        except _Misfit:
+            found, wanted = forms.spelled(forms.form_of(held[0])), forms.spelled(form)
+            found = type(held[0]).__name__ if found == "object" else found
+            raise UnsupportedError(
+                f"{where}\n  This call returned {found}, where the code was compiled for {wanted}."
+            ) from None
+        for array, old in zip(mutable, before, strict=True):
+            flat += [array.tobytes() != old, array]
+        if run is not None:
+            self._journal.append(tuple(flat))
+        return tuple(flat)
+
+    def _flat(self, holder: Any, key: int, form: forms.Form, is_new: bool) -> Iterator[Any]:
+        """`is_new` says that nothing else refers to the holder."""
+        is_new = is_new and sys.getrefcount(holder[key]) <= _ALONE
+        value = holder[key]
+        if form == "object":
+            self._made.append(value)
+            yield -len(self._made)
+        elif isinstance(form, str):
+            yield from _number(value, forms.dtype_of(form))
+        elif form is not None and form[0] == "array":
+            yield from _array(value, np.dtype(form[1]), form[2], is_new)
+        elif form is not None and form[0] == "optional":
+            yield value is not None
+            yield from self._flat([_zero(form[1]) if value is None else value], 0, form[1], False)
+        elif form is not None:
+            if not isinstance(value, tuple | list) or len(value) != len(form) - 1:
+                raise _Misfit
+            for number, item in enumerate(form[1:]):
+                yield from self._flat(value, number, item, is_new)
+
+    @staticmethod
+    def frozen(array: np.ndarray) -> np.ndarray:
+        array = array.view()
+        array.flags.writeable = False
+        return array
+
+    @staticmethod
+    def annotated(is_active: bool, value: Any, shadow: Any) -> Any:
+        return Duplicated(value, shadow) if is_active else ConstWithShadow(value, shadow)
+
+    @staticmethod
+    def marked(is_active: bool, value: Any, shadow: Any) -> Any:
+        return Active(value) if is_active else ConstWithShadow(value, shadow)
+
+    @staticmethod
+    def advance(iterator: Iterator[Any]) -> Any:
+        """The next item in a tuple, or None."""
+        item = next(iterator, _EXHAUSTED)
+        return None if item is _EXHAUSTED else (item,)
+
+    @staticmethod
+    def as_in_numba(function: Callable[..., Any]) -> Callable[..., Any]:
+        """In `@njit` code, `np.random` and `random` have states of their own."""
+
+        def call(*args: Any, **keywords: Any) -> Any:
+            return _jitted(function, len(args), tuple(keywords))(*args, *keywords.values())
+
+        return call
+
+
+@cache
+def _jitted(function: Callable[..., Any], count: int, keywords: tuple[str, ...]) -> Any:
+    """numba cannot pass `*args` on beside keywords, so the call is spelled out."""
+    import numba
+
+    names = [f"value{number}" for number in range(count + len(keywords))]
+    passed = [*names[:count], *map("{}={}".format, keywords, names[count:])]
+    text = f"lambda {', '.join(names)}: function({', '.join(passed)})"
+    return numba.njit(eval(text, {"function": function}))
+
+
+def _references_to_a_new_item() -> int:
+    holder = [np.empty(0)]
+    return sys.getrefcount(holder[0])
+
+
+_ALONE = _references_to_a_new_item()
+
+
+def _number(value: Any, dtype: np.dtype[Any]) -> list[Any]:
+    if isinstance(value, np.ndarray | np.bool_) and not value.ndim:
+        value = value.item()
+    if not isinstance(value, _ACCEPTED.get(dtype.kind, numbers.Complex)):
+        raise _Misfit
+    number = dtype.type(value)
+    return [number.real, number.imag] if dtype.kind == "c" else [number]
+
+
+def _array(value: Any, dtype: np.dtype[Any], rank: int, is_new: bool) -> list[Any]:
+    """The array, and whether the program may write to its copy with no one the wiser."""
+    if not isinstance(value, np.ndarray | np.generic) or isinstance(value, np.ma.MaskedArray):
+        raise _Misfit
+    casting: Any = "same_kind" if dtype.kind in "fc" else "safe"
+    if value.ndim != rank or not np.can_cast(value.dtype, dtype, casting):
+        raise _Misfit
+    copy = np.array(value, dtype, order="C")
+    is_alone = value.base is None or sys.getrefcount(value.base) <= _ALONE
+    return [kinds.parts_of(copy) if dtype.kind == "c" else copy, is_new and is_alone]
+
+
+def _zero(form: forms.Form) -> Any:
+    if form is None or form == "object" or form[0] == "optional":
+        return None
+    if isinstance(form, str):
+        return forms.dtype_of(form).type(0)
+    return np.zeros((0,) * form[2], form[1]) if form[0] == "array" else tuple(map(_zero, form[1:]))
