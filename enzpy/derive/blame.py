@@ -11,14 +11,14 @@ from enzpy.derive.partials import differentiable_operands, is_finite, require_fi
 from enzpy.errors import Position
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Op, Value, const
-from enzpy.ir.types import FLOAT
+from enzpy.ir.types import FLOAT, BufferType
 
 
 class Blame:
     """The numbers are floats of their tangents' types, so they merge as the tangents do."""
 
     def __init__(self, b: Builder, buffers: list[Value]) -> None:
-        self.numbers = {buffer: _zeros(b, buffer) for buffer in buffers}
+        self.numbers = {buffer: b.zeros_like(buffer) for buffer in buffers}
         self._places: dict[Position, int] = {}
 
     def of(self, value: Value) -> Value:
@@ -38,6 +38,20 @@ class Blame:
             earlier = [self.of(op.args[place]) for place in differentiable_operands(op)]
             number = self._settled(b, tangent, earlier)
         self.numbers[result] = number
+
+    def follow_call(self, b: Builder, args: list[Value], result: Value, tangent: Value) -> None:
+        worst = b.alloc(BufferType(FLOAT, 0), [], zeroed=True)
+        for number in map(self.of, args):
+            with b.nest(b.shape(number) if number.is_buffer else [], mark="serial") as index:
+                item = b.cast(b.load(number, index) if number.is_buffer else number, FLOAT)
+                b.store(worst, [], b("max", b.load(worst, []), item))
+        earlier = [b.load(worst, [])]
+        if not result.is_buffer:
+            self.numbers[result] = self._settled(b, tangent, earlier)
+            return
+        self.numbers[result] = b.zeros_like(result)
+        with b.nest(b.shape(result)) as index:
+            b.store(self.of(result), index, self._settled(b, b.load(tangent, index), earlier))
 
     def write(self, b: Builder, op: Op, tangents: Value) -> None:
         buffer, *index, value = op.args
@@ -65,9 +79,3 @@ class Blame:
                 with b.inside(b.branch(is_finite(b, tangent)).blocks[1]):
                     for place, here in self._places.items():
                         require_finite(b, b("ne", b.cast(number, FLOAT), here), place)
-
-
-def _zeros(b: Builder, like: Value) -> Value:
-    type_ = like.buffer_type
-    dense = type_._replace(layout=type_.layout.replace("A", "C"))
-    return b("relayout", b.alloc(dense, b.shape(like), zeroed=True), to=type_)

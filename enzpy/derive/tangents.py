@@ -130,11 +130,11 @@ class _Sweep:
         wanted = [place for place, result in enumerate(op.results) if result in self.activity]
         if wanted:
             given = {n: self.of(arg) for n, arg in enumerate(op.args) if arg in self.activity}
-            results = list(op.results)
+            results, args = list(op.results), [op.args[place] for place in given]
             for place, tangent in op.attrs["routine"].push(b, op, given, wanted).items():
                 self.tangents[results[place]], tangent.name = tangent, _name(results[place])
-                if self.watched:
-                    watch(b, tangent)
+                if self.blame:
+                    self.blame.follow_call(b, args, results[place], tangent)
 
     def branch(self, op: If) -> None:
         for block in op.blocks:
