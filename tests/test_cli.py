@@ -482,7 +482,7 @@ def test_output_file_is_relative_to_where_the_command_started(dump, folder):
         ("model.py:square --width 0", "from 1 to"),
         ("model.py:square --width 100000", "from 1 to"),
         ("model.py:square x=int --mode hvp", "pass a float"),
-        ("model.py:square x=f64[:] --mode hessian", "needs a scalar result"),
+        ("model.py:square x=f64[:] --mode hessian", "needs a real scalar result"),
         ("model.py:square x=const --mode jacobian-forward", "holds floats"),
         ("model.py:square x=const --mode hvp", "the first argument"),
         ("model.py:energy a=active --mode hessian", "the first argument"),

@@ -49,6 +49,12 @@ from enzpy.library.values import (
 
 Definition = cst.FunctionDef | cst.Lambda
 Keywords = dict[str, Symbol]
+# These look at their caller or at where an array lies, and Python would get neither right.
+_SEE_THE_CALLER = frozenset(
+    [f"builtins.{name}" for name in "eval exec locals globals vars dir super id".split()]
+    + ["sys._getframe", "inspect.currentframe", "numpy.shares_memory", "numpy.may_share_memory"]
+    + ["numpy.lib.stride_tricks.as_strided", "numpy.frombuffer", "builtins.memoryview"]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +92,8 @@ def _meaning(callee: Symbol) -> Callable[..., Symbol] | None:
 
 def _is_callable(callee: Symbol) -> bool:
     if isinstance(callee, Static):
-        return callable(callee.object) or is_none(callee)
+        sees_frame = kinds.library_name(callee.object) in _SEE_THE_CALLER
+        return (callable(callee.object) and not sees_frame) or is_none(callee)
     if isinstance(callee, Opaque):
         return callable(callee.sample)
     return isinstance(callee, Closure | Method | Handle) or callee is REFUSED
@@ -135,7 +142,7 @@ def call(
     if not c.lenient or not isinstance(callee, Static) or not (callee.path or callee.origin):
         return _call_compiled(c, callee, args, keywords)
     found = c.tentatively(lambda: _call_compiled(c, callee, args, keywords), unless_undecided=True)
-    return found or objects.call(c, callee, args, keywords, is_used)
+    return found or objects.call(c, callee, args, keywords, is_used, reason=c.last_refusal)
 
 
 def _runs_in_python(callee: Static) -> bool:

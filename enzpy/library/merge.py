@@ -231,7 +231,7 @@ def _join_alike(a: Form, b: Form) -> Form | None:
     if isinstance(b, MixedForm):
         return _join_mixed(b, a)
     if isinstance(a, HandleForm) and isinstance(b, HandleForm):
-        return a if a.maker[2:] == b.maker[2:] else HandleForm(Maker(*a.maker[:2]))
+        return a if a.maker[2:4] == b.maker[2:4] else HandleForm(Maker(*a.maker[:2]))
     if isinstance(a, ScalarForm) and isinstance(b, ScalarForm):
         return _join_scalars(a, b)
     if isinstance(a, NumberForm) or isinstance(b, NumberForm):

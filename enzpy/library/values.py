@@ -192,6 +192,7 @@ class Maker(NamedTuple):
     position: Position | None
     cls: type | None = None
     item: Any = "object"  # the form of its items
+    reason: str = ""  # why the function is not compiled, if enzpy tried
 
 
 @dataclass(frozen=True)
@@ -213,7 +214,8 @@ class Untyped(Refusal):
         name = handle.maker.name
         alias = name.rpartition(".")[2] if name.rpartition(".")[2].isidentifier() else "call"
         super().__init__(
-            f"enzpy cannot tell the type of {handle.describe()}",
+            f"enzpy cannot tell the type of {handle.describe()}, which runs in Python"
+            + f" ({handle.maker.reason})" * bool(handle.maker.reason),
             f"Add the line `{alias} = enzpy.inactive({name}, returns=float)` and call `{alias}`, "
             "with `int`, an example such as `np.empty(0)` or a tuple in place of `float` if that "
             "fits. `float(...)` or `int(...)` around the call works too.",

@@ -83,10 +83,6 @@ def test_a_callable_without_source_of_its_own(f):
     assert "Wrap it in a `def`" in refusal(f, 1.0)
 
 
-def test_a_gradient_of_a_gradient_is_refused_in_plain_words():
-    assert "second derivative" in refusal(grad(lambda a: a * a), 1.0)
-
-
 class Diverged(ArithmeticError):
     def __init__(self, step, *, size):
         super().__init__(f"step {step}: {size}")

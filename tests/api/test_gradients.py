@@ -187,7 +187,7 @@ def test_has_aux(both):
 @pytest.mark.parametrize(
     "call, message",
     [
-        (lambda: grad(squares)(vec(1)), "needs a scalar result.*an array"),
+        (lambda: grad(squares)(vec(1)), "needs a real scalar result.*an array"),
         (lambda: grad(lambda a: (a, a))(1.0), "a tuple of 2.*has_aux"),
         (lambda: grad(lambda a: None)(1.0), "returns None"),
         (lambda: value_and_grad(product, has_aux=True)(1.0, 2.0), r"\(value, aux\)"),

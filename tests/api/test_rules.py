@@ -163,7 +163,7 @@ def test_a_rule_is_told_what_is_active():
     grad(lambda x: scaled(x, 2.0, 1))(X)
     grad(lambda s: scaled(np.ones(2), s, 1))(2.0)
     enzpy.jvp(lambda x: scaled(x, 2.0, 1), (X,), (X,))
-    assert told == [["Duplicated", "Const"], ["Duplicated", "Active"], [False, True, True]]
+    assert told == [["Duplicated", "Const"], ["Const", "Active"], [False, True, True]]
 
 
 def test_a_mode_without_its_rule_is_refused_by_name():

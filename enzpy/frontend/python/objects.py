@@ -60,6 +60,7 @@ def call(
     is_used: bool = True,
     name: str = "",
     method: tuple[Any, type | None] | None = None,
+    reason: str = "",
     **promised: Any,
 ) -> Symbol:
     """`promised` overrides what is known of the callee. `method` is a function and its class."""
@@ -74,7 +75,7 @@ def call(
     found = known.about(c, *(method or (function, None)), args, keywords)._replace(**promised)
     if c.wrapping and found.effect == "random" and isinstance(callee, Static):
         callee = Built("host.as_in_numba", (callee,))
-    maker = Maker(name, c.position, found.cls, known.item_form(c, name, args))
+    maker = Maker(name, c.position, found.cls, known.item_form(c, name, args), reason)
     form = found.form if is_used else None
     return call_python(c, callee, args, keywords, form, found.effect, maker, found.may_write)
 
