@@ -157,7 +157,7 @@ class Lowering(Context):
             found = action()
         except Refusal as refusal:
             self.report(refusal)
-        except Unreachable:
+        except (Unreachable, Raises):
             if len(self.refusals) == reported:
                 raise
         if len(self.refusals) == reported:

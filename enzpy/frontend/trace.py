@@ -84,7 +84,7 @@ def _argument_names(code: CodeType, count: int) -> list[str]:
 
 
 def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
-    function = kinds.python_function(f)
+    function = kinds.named_function(f)
     assert function is not None
     code = function.__code__
     text = linecache.getline(code.co_filename, code.co_firstlineno, function.__globals__)
@@ -92,7 +92,7 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
     c.environment.assumptions[kinds.FUNCTION] = kinds.kind_of(f)
     placed = len(args) - len(request.keywords)
     names = [
-        *_argument_names((kinds.named_function(f) or function).__code__, placed),
+        *_argument_names(code, placed),
         *request.keywords,
     ]
     symbols = []
