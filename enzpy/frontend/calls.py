@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import libcst as cst
 import numpy as np
@@ -42,12 +43,14 @@ from enzpy.library.values import (
     Static,
     Symbol,
     Tuple,
+    Untyped,
     is_none,
     known,
     literal,
 )
 
 Definition = cst.FunctionDef | cst.Lambda
+S = TypeVar("S", bound=Symbol)
 Keywords = dict[str, Symbol]
 # These look at their caller or at where an array lies, and Python would get neither right.
 _SEE_THE_CALLER = frozenset(
@@ -193,17 +196,22 @@ def _call_library(
             f"this call of {name} is not supported: {error}", "Use its plain form."
         ) from None
     require_declared(meaning, name, args, keywords)
-    result = meaning(c, *args, **keywords)
+    try:
+        result = meaning(c, *args, **keywords)
+    except Raises:  # a value of unknown type may well be what Python expects here
+        for unknown in _found_in(Tuple((*args, *keywords.values())), Handle):
+            raise Untyped(unknown) from None
+        raise
     if meaning in EXACT_LAYOUT:
         return result
-    return _doubting_order(result, list(_arrays_in(Tuple((*args, *keywords.values())))))
+    return _doubting_order(result, list(_found_in(Tuple((*args, *keywords.values())), Array)))
 
 
-def _arrays_in(value: Symbol) -> Iterator[Array]:
-    if isinstance(value, Array):
+def _found_in(value: Symbol, cls: type[S]) -> Iterator[S]:
+    if isinstance(value, cls):
         yield value
     for item in value.items if isinstance(value, Tuple) else ():
-        yield from _arrays_in(item)
+        yield from _found_in(item, cls)
 
 
 def _doubting_order(result: Symbol, operands: list[Array]) -> Symbol:

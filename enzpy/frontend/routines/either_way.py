@@ -18,6 +18,8 @@ from enzpy.library.values import (
     Array,
     Handle,
     Maker,
+    Raises,
+    Refusal,
     Scalar,
     Static,
     Symbol,
@@ -44,7 +46,10 @@ def compiled(c: Lowering, f: Symbol, args: Sequence[Symbol], keywords: Keywords)
     """None if `f` cannot be compiled, or if the type of its result is not known."""
 
     def attempt() -> Symbol:
-        found = c.call(f, list(args), keywords)
+        try:
+            found = c.call(f, list(args), keywords)
+        except Raises as error:  # Python will raise it better
+            raise Refusal(error.message, "") from None
         if isinstance(found, Handle):
             raise Untyped(found)
         return found

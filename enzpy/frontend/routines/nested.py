@@ -12,6 +12,7 @@ from enzpy.ir.nodes import Value
 from enzpy.ir.traverse import walk
 from enzpy.ir.types import Type, holds_floats
 from enzpy.library import lengths, storing, views
+from enzpy.library.convert import present
 from enzpy.library.values import NONE, Array, Raises, Refusal, Scalar, Symbol, Tuple, is_none
 
 Keywords = dict[str, Symbol]
@@ -29,6 +30,7 @@ def conformed(c: Lowering, model: Symbol, given: Symbol, name: str) -> list[Leaf
     """For each float of `model`, that of `given` in its type. Shapes are not checked."""
     if not floats_in(model):
         return []
+    given = present(c, given)
     if isinstance(model, Tuple):
         if not isinstance(given, Tuple) or len(given.items) != len(model.items):
             raise Raises(ValueError, f"{name} must be {model.describe()}, not {given.describe()}")
