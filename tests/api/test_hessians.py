@@ -58,10 +58,12 @@ def boxed(x):
     return np.array(x[0] * x[1])
 
 
-def in_a_branch(point, wanted):
+def in_a_branch(point, wanted, order):
     a, b = point
-    if wanted:
+    if wanted == 0:
         return math.dist((a, b, 3), (0, 0, 1))
+    if wanted == 1:
+        return np.linalg.norm(np.array([a, b]), order)
     return a
 
 
@@ -113,7 +115,7 @@ def test_scalars():
 
 
 def test_a_branch_whose_adjoint_is_a_forward_value():
-    assert hvp(in_a_branch, (0.0, 0.0), (1.0, 2.0), True) == (0.5, 1.0)
+    assert hvp(in_a_branch, (0.0, 0.0), (1.0, 2.0), 0, 2) == (0.5, 1.0)
 
 
 def test_a_structure():
