@@ -24,6 +24,7 @@ from enzpy.library.complexes.splitting import split_complex
 from enzpy.library.convert import present
 from enzpy.library.values import (
     Array,
+    Handle,
     Number,
     Opaque,
     Optional,
@@ -200,6 +201,8 @@ def _result(c: Lowering, value: Symbol, yields: list[Value]) -> Result:
     if isinstance(value, Static) and (value.object is None or type(value.object) is str):
         return Constant(value.object)
     c.spoiled += value is REFUSED
+    if isinstance(value, Handle):  # the call is the line to change, not the `def`
+        c.position = value.maker.position or c.position
     present(c, value)
     raise Refusal(
         f"returning {value.describe()} is not supported",

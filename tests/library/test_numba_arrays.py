@@ -40,7 +40,7 @@ def test_the_derivative_of_a_vectorized_function():
 
 
 def test_a_generalised_ufunc_is_refused():
-    with pytest.raises(enzpy.UnsupportedError, match="GUFunc"):
+    with pytest.raises(enzpy.UnsupportedError, match="calling `copied` is not supported"):
         enzpy.grad(lambda x: copied(x).sum())(np.ones(3))
 
 
