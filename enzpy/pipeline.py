@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from enzpy.backend.emit_module import emit
-from enzpy.derive.batching import matrix, planes
+from enzpy.derive.batching import matrix, planes, sparsity
 from enzpy.derive.batching.varying import varying_values
 from enzpy.derive.batching.widening import widen
 from enzpy.derive.isolation import isolate_calls
@@ -16,6 +16,7 @@ from enzpy.interface import Generated, Overlaps, Request, Shadow, padded
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Function, Value
 from enzpy.ir.printer import show
+from enzpy.ir.types import INT
 from enzpy.ir.verifier import verify
 from enzpy.optimize import schedule
 from enzpy.optimize.products import call_blas
@@ -23,6 +24,7 @@ from enzpy.settings import Settings
 
 STAGES = ("lowered", "optimized", "differentiated", "final")
 _SUFFIXES = {"reverse": "gradient", "forward": "tangent", "hvp": "hvp"}
+_MATRICES = {"reverse": "jacobian", "forward": "jacobian", "hvp": "hessian"}
 
 
 class _Compilation:
@@ -41,6 +43,7 @@ class _Compilation:
         self.primal_results = len(self.function.body.yields) * request.with_primal
         self.shadows: dict[Value, Shadow] = {}
         self.seeds: list[Value] = []
+        self.first = Value(INT, "first")  # of the rows or columns that a batch fills
         self.entries = [self.function]
         self.callees: list[Function] = []
 
@@ -55,9 +58,12 @@ class _Compilation:
         {"reverse": self.reverse, "forward": self.forward, "hvp": self.hvp}[request.method]()
         function.body.params = [*self.inputs, *self.shadows, *self.seeds]
         yield "differentiated"
-        if not request.split and not request.matrix:
+        if request.matrix:
+            function.body.params.append(self.first)
+        elif not request.split:
             check_seeds_early(function)
-        run(function, schedule.after(self.varying if request.width else None))
+        sparse = [self.use_sparsity] * request.matrix
+        run(function, schedule.after(self.varying if request.width else None, sparse))
         call_blas(function)  # after the optimiser, which does not know what a product touches
         if request.matrix:
             self.fill_matrix()
@@ -126,17 +132,31 @@ class _Compilation:
         remaining = iter(scalars)
         return [shadows[p] if p.is_buffer else next(remaining) for p in self.active]
 
+    def use_sparsity(self, function: Function) -> None:
+        is_reverse = self.request.method == "reverse"
+        seeds = self.seeds if is_reverse else self.of_active(0, self.seeds)
+        sparsity.narrow_to_seeds(function, seeds, self.first, self.request.width)
+        if is_reverse:
+            sparsity.skip_idle_loops(function, self.varying())
+
     def fill_matrix(self) -> None:
         function, method, width = self.function, self.request.method, self.request.width
         yields = function.body.yields
         derivatives, yields[self.primal_results :] = yields[self.primal_results :], []
         if method == "reverse":
             results = [yields[place] for place in self.outputs]
-            matrix.by_rows(function, results, self.of_active(0, derivatives), width)
+            matrix.by_rows(function, results, self.of_active(0, derivatives), self.first, width)
         else:
             outputs = self.of_active(1, derivatives) if method == "hvp" else derivatives
-            seeded = self.of_active(0, self.seeds)
-            matrix.by_columns(function, list(self.shadows), seeded, outputs, width)
+            seeded, name = self.of_active(0, self.seeds), _MATRICES[method]
+            matrix.by_columns(
+                function, list(self.shadows), seeded, outputs, self.first, width, name
+            )
+        shared = {param for group in function.overlaps for param in group}
+        matrix.allocate_within(
+            function, {p: self.inputs[s.number] for p, s in self.shadows.items() if p not in shared}
+        )
+        self.shadows = {param: shadow for param, shadow in self.shadows.items() if param in shared}
         self.seeds = []
 
     def batch(self, entry: Function) -> None:
@@ -173,8 +193,7 @@ def generate(trace: Trace, request: Request, overlaps: Overlaps, settings: Setti
     for _ in compilation.stages():
         pass
     if not request.split:
-        matrix_name = "hessian" if request.method == "hvp" else "jacobian"
-        trace.function.name += f"_{matrix_name if request.matrix else _SUFFIXES[request.method]}"
+        trace.function.name += f"_{(_MATRICES if request.matrix else _SUFFIXES)[request.method]}"
     for entry in compilation.entries if settings.verify else ():
         verify(entry, after="the last stage")
     shadows = tuple(compilation.shadows.values())

@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds
+from enzpy import kinds, settings
 from enzpy.annotations import Const, Forward, Mode, Reverse, as_width
-from enzpy.api import batches, copies, results
+from enzpy.api import batches, copies, launcher, results
 from enzpy.api.autodiff import require_mode
 from enzpy.api.directional import first_only
-from enzpy.api.dispatch import Site, Specialization
+from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request
 
 _USUAL_CHUNK, _LARGEST_CHUNK = 8, 64
 _FEW_PASSES = 4  # a mode that needs no more is not worth comparing with the other
 _COST_OF_REVERSE = 2  # in forward passes
+_launchers: dict[tuple[Any, ...], launcher.Launcher] = {}  # the last for each form of call
 
 
 def width_for(chunk: Any, floats: int = _USUAL_CHUNK) -> int:
@@ -46,6 +47,25 @@ def _run(
     executable = code.executable(overlaps, f, values)
     shadows = batches.new_shadows(code, executable.generated, inputs, overlaps, {})
     return code, executable.run(*inputs, *shadows)
+
+
+def _form(kind: Any, f: Any, args: Sequence[Any], chunk: Any) -> tuple[Any, ...] | None:
+    if chunk is not None and type(chunk) is not int:
+        return None
+    return kind, id(code_of(f)), chunk, settings.current, *map(type, args)
+
+
+def _quickly(form: tuple[Any, ...] | None, f: Any, args: Sequence[Any]) -> Any:
+    launch = _launchers.get(form) if form else None
+    return launch and launch(f, args)
+
+
+def _remember(
+    form: tuple[Any, ...] | None, code: Specialization, f: Any, args: Sequence[Any]
+) -> None:
+    # A width of 1 may have been chosen for this size alone.
+    if form and code.request.width > 1 and (launch := launcher.for_matrix(code, f, args)):
+        _launchers[form] = launch
 
 
 def _blocks(structure: Any, first: int, cut: Callable[[slice, Any], Any]) -> tuple[Any, int]:
@@ -111,6 +131,9 @@ def _choose(f: Any, values: Sequence[Any], floats: int, chunk: Any) -> Mode:
 def _jacobian(mode: Mode | None, call: Sequence[Any], chunk: Any, scalar: bool) -> Any:
     f, *args = call or [None]
     f = f.val if type(f) is Const else f
+    form = _form((mode is Forward, scalar), f, args, chunk) if mode in (Forward, Reverse) else None
+    if found := _quickly(form, f, args):
+        return found
     values, active = copies.bare_or_const(f, args)
     sizes = [_count(value) if each else 0 for value, each in zip(values, active, strict=True)]
     mode = mode or _choose(f, values, sum(sizes), chunk)
@@ -124,6 +147,7 @@ def _jacobian(mode: Mode | None, call: Sequence[Any], chunk: Any, scalar: bool) 
     code, (*flat, matrix) = _run(f, values, request, scalar and not mode.holomorphic)
     if scalar and mode.holomorphic and len(matrix) != 2:
         raise ArgumentError("a holomorphic gradient needs one complex result; use jacobian")
+    _remember(form, code, f, args)
     value = results.rebuild_result(code.interface.result, iter(flat))
     like = results.with_every_float(code.interface.result, value)
     if scalar and not len(matrix):  # an integer has no slope
@@ -156,9 +180,14 @@ def jacobian(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
 
 def hessian(f: Any, x: Any, /, *rest: Any, chunk: int | None = None) -> Any:
     """The second derivative of `f(x, *rest)` in `x`, shaped `x.shape + x.shape`."""
+    args = x, *rest
+    if found := _quickly(form := _form("hessian", f, args, chunk), f, args):
+        return found[0]
     values, active = first_only(f, x, rest)
     if any(map(kinds.is_complex, kinds.leaves(kinds.kind_of(x)))):
         raise ArgumentError("a Hessian needs a real `x`: use hvp, or real and imaginary parts")
     width = width_for(chunk, _count(x))
     request = copies.request_for_copies(active, method="hvp", width=width, matrix=True)
-    return _cut(_run(f, values, request, scalar=True)[1][-1], x, x, 0, False)
+    code, (*_, matrix) = _run(f, values, request, scalar=True)
+    _remember(form, code, f, args)
+    return _cut(matrix, x, x, 0, False)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from enzpy.annotations import Annotation, MixedDuplicated
+from enzpy.annotations import Annotation, Const, MixedDuplicated
+from enzpy.api.arguments import values_of
 from enzpy.api.dispatch import Specialization
 from enzpy.api.guards import GuardWriter
 from enzpy.api.results import scalar_class
@@ -69,6 +70,15 @@ class _Writer:
             ]
         return [f"d{number}" for number in numbers]
 
+    def run(self, derivatives: list[str]) -> None:
+        executable, constant = self.executable, self.constant
+        passed = ", ".join(["workspace.handle", *self.inputs, *derivatives])
+        self.lines += [
+            f"workspace = {constant(executable.check_out)}()",
+            f"flat = {constant(executable.entries[0])}({passed})",
+            f"{constant(executable.check_in)}(workspace)",
+        ]
+
     def call(self, tangents: list[str] | None = None) -> tuple[str, dict[int | None, str]]:
         """Expressions for the value, and for each active scalar argument's derivative."""
         code, executable, constant = self.code, self.executable, self.constant
@@ -81,12 +91,7 @@ class _Writer:
             value = constant(result.value)
         seeds = seeds if tangents is None else tangents
         shadows = [f"d{number}" for number in executable.generated.shadowed]
-        passed = ", ".join(["workspace.handle", *self.inputs, *shadows, *seeds])
-        self.lines += [
-            f"workspace = {constant(executable.check_out)}()",
-            f"flat = {constant(executable.entries[0])}({passed})",
-            f"{constant(executable.check_in)}(workspace)",
-        ]
+        self.run([*shadows, *seeds])
         scalars = [(i.argument, i.kind) for i in code.inputs if i.active and not i.is_array]
         first = code.request.with_primal and isinstance(result, ScalarKind)
         return value, {
@@ -155,6 +160,37 @@ def for_autodiff(
             [f"return {found}, {value * code.request.with_primal}"]
         )
     return code.launchers.get(classes)
+
+
+def for_matrix(code: Specialization, f: Any, args: Sequence[Any]) -> Launcher | None:
+    """A launcher for a matrix by one real array. It takes `Const`s where `args` has them."""
+    classes = tuple(type(arg) is Const for arg in args)
+    if classes not in code.launchers and _is_one_block(code):
+        writer = _Writer(code, f, values_of(args))
+        unwrapped = [f"args[{n}]" + ".val" * is_const for n, is_const in enumerate(classes)]
+        writer.lines.insert(0, f"args = {_tuple(unwrapped)}")
+        writer.run([])
+        shape = f"{writer.inputs[code.active_arrays[0]]}.shape"
+        rows = shape if code.request.method == "hvp" else "getattr(flat[0], 'shape', ())"
+        block = f"flat[-1].reshape({rows} + {shape})"
+        found = _tuple([block if role.active else "None" for role in code.request.roles])
+        code.launchers[classes] = writer.guards.function([f"return {found}"])
+    return code.launchers.get(classes)
+
+
+def _is_one_block(code: Specialization) -> bool:
+    """Whether the matrix is the answer as it stands, and no argument needs a copy."""
+    active, result = [given for given in code.inputs if given.active], code.interface.result
+    if () not in code.executables or code.interface.objects or code.written or len(active) != 1:
+        return False
+    (given,) = active
+    return (
+        len(given.path) == 1
+        and isinstance(given.kind, ArrayKind)
+        and isinstance(result, ArrayKind | ScalarKind)
+        and given.kind.dtype == result.dtype
+        and not is_complex(result)
+    )
 
 
 def _tuple(items: list[str]) -> str:

@@ -153,6 +153,7 @@ class _Outliner:
         where = next((op.position for op in reversed(ops) if op.position), None)
         sweep = "both" if self.sweep == "forward" and ops[-1].attrs.get("fused") else self.sweep
         name = f"{where.function}_line{where.line}_{sweep}" if where else "seed"
+        name = ops[-1].attrs.get("title", name)
         outer_call, self.call = self.call, _call_of(ops[-1])
         for op in ops:
             for inner in op.blocks:

@@ -64,6 +64,7 @@ or divided by a single number. `ne` of batches asks about any lane, and `eq` abo
 
 A `for` loop marked `array` runs over an axis of a whole-array operation, and one marked `product`
 over a side of a matrix product. The marks only say which transformations are likely to pay.
+A loop's `title` names its kernel.
 """
 
 from dataclasses import dataclass

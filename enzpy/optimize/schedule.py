@@ -1,6 +1,6 @@
 """The optimiser's passes, in order."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from functools import partial
 
 from enzpy.ir.nodes import Function, Value
@@ -105,13 +105,17 @@ _AFTER: list[Pass] = [
 ]
 
 
-def after(batched: Callable[[], Set[Value]] | None) -> list[Pass]:
-    """`batched` finds the values that will be vectors, whose loops need not vectorise as well."""
+def after(batched: Callable[[], Set[Value]] | None, sparse: Sequence[Pass] = ()) -> list[Pass]:
+    """`batched` finds the values that will be vectors, whose loops need not vectorise as well.
+
+    The `sparse` passes know which of those are zero.
+    """
     if batched is None:
         shaping, fission = _SHAPE_INNER_LOOPS, split_serial_parts
         return [*_AFTER, *shaping, *_TUNE_INNER_LOOPS, fission, *_TIDY, mark_simd]
     return [
         *_AFTER,
+        *sparse,
         split_boundaries,
         hoist_invariants,
         *_TIDY,

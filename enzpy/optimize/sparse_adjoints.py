@@ -4,12 +4,11 @@ In a dynamic program each cell passes its adjoint to just one neighbour, so near
 Such a loop cannot be vectorised anyway, and the branch is well predicted.
 """
 
-import math
-
 from enzpy.analysis.aliases import Aliases
+from enzpy.analysis.idleness import is_zero, vanishes
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import Const, For, Function, If, Op, Value
+from enzpy.ir.nodes import For, Function, If, Op, Value
 from enzpy.ir.traverse import walk
 
 
@@ -28,11 +27,7 @@ def _is_consumed(op: Op, loop: For) -> bool:
 
 
 def _clears(op: Op, load: Op) -> bool:
-    return op.code == "store" and op.args[:-1] == load.args and _is_zero(op.args[-1])
-
-
-def _is_zero(value: Value) -> bool:
-    return isinstance(value, Const) and value.value == 0
+    return op.code == "store" and op.args[:-1] == load.args and is_zero(op.args[-1])
 
 
 def _is_skippable(loop: For, place: int, aliases: Aliases) -> bool:
@@ -40,8 +35,8 @@ def _is_skippable(loop: For, place: int, aliases: Aliases) -> bool:
     zeros, gated = {load.result}, set()
     unchanged = {param: param for param in loop.carried}  # what each partial sum still equals
 
-    def is_zero(value: Value) -> bool:
-        return value in zeros or _is_zero(value)
+    def has_vanished(value: Value) -> bool:
+        return value in zeros or is_zero(value)
 
     def visit(ops: list[Op], in_branch: bool) -> bool:
         for op in ops:
@@ -53,23 +48,23 @@ def _is_skippable(loop: For, place: int, aliases: Aliases) -> bool:
                 choices = [(result, [then, otherwise]) for result, then, otherwise in arms]
             elif op.code == "select":
                 choices = [(op.result, op.args[1:])]
-            elif op.code == "accumulate" and is_zero(op.args[-1]):
+            elif op.code == "accumulate" and has_vanished(op.args[-1]):
                 if (in_branch or op.args[-1] in gated) and aliases.may_alias(
                     op.args[0], load.args[0]
                 ):
                     gated.add(load.result)
             elif op.code in opcodes.PURE:
-                if _vanishes(op, list(map(is_zero, op.args))):
+                if vanishes(op, list(map(has_vanished, op.args))):
                     zeros.add(op.result)
                     gated.update(
                         op.results if any(x in gated - {load.result} for x in op.args) else ()
                     )
-                elif op.code == "plus" and op.args[0] in unchanged and is_zero(op.args[1]):
+                elif op.code == "plus" and op.args[0] in unchanged and has_vanished(op.args[1]):
                     unchanged[op.result] = unchanged[op.args[0]]
             elif op.code != "load" and not _clears(op, load):
                 return False
             for result, (a, b) in choices:
-                if is_zero(a) and is_zero(b):
+                if has_vanished(a) and has_vanished(b):
                     zeros.add(result)
                     gated.add(result)
                 elif a in unchanged and unchanged[a] is unchanged.get(b):
@@ -80,12 +75,6 @@ def _is_skippable(loop: For, place: int, aliases: Aliases) -> bool:
     return (
         visit(rest, False) and load.result in gated and all(unchanged.get(y) is p for p, y in lanes)
     )
-
-
-def _vanishes(op: Op, zero: list[bool]) -> bool:
-    if op.code == "mul":
-        return any(zero) and any(isinstance(x, Const) and math.isfinite(x.value) for x in op.args)
-    return any(zero) if op.code == "times" else op.code in ("plus", "neg") and all(zero)
 
 
 def _guard(loop: For, place: int) -> None:

@@ -89,8 +89,6 @@ class _RememberingTypes:
             if batch and named is not operator.setitem:
                 result = types.boolean if named in COMPARISONS else batch
                 self._known[key] = result(*key[1:])
-            elif function is operator.pow:  # numba would widen float32 ** int64
-                self._known[key] = key[1](*key[1:])
             else:
                 self._known[key] = self._context.resolve_function_type(function, key[1:], keywords)
         return self._known[key]

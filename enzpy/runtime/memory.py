@@ -11,6 +11,8 @@ from numba.core import cgutils, types
 from enzpy.runtime.batches import alignment, as_asked
 from enzpy.runtime.primitive import call_c, primitive, raise_unless, returns
 from enzpy.runtime.workspace import (
+    BLOCK,
+    CACHE_LINE,
     CAPACITY,
     HELD,
     LIMIT,
@@ -49,17 +51,24 @@ def _define_grow(module: Any) -> Any:
     room = b.sub(b.load(_cell(b, header, LIMIT)), others)
     with b.if_then(b.icmp_unsigned(">", needed, room)):
         b.ret(I1(0))
-    generous = b.add(
-        old, b.lshr(old, b.load(_cell(b, header, SLACK)))
-    )  # geometric, so that appending costs O(1)
+    # Growth is geometric, so that appending costs O(1).
+    generous = b.add(old, b.lshr(old, b.load(_cell(b, header, SLACK))))
     worthwhile = b.and_(
         b.icmp_unsigned(">", generous, needed), b.icmp_unsigned("<", generous, room)
     )
     size = b.select(worthwhile, generous, needed)
-    moved = call_c(b, "PyMem_RawRealloc", BYTES, [b.inttoptr(b.load(pointer), BYTES), size])
+    block = _cell(b, row, BLOCK)
+    resized = [b.inttoptr(b.load(block), BYTES), b.add(size, I64(CACHE_LINE))]
+    moved = b.ptrtoint(call_c(b, "PyMem_RawRealloc", BYTES, resized), I64)
     with b.if_then(cgutils.is_null(b, moved)):
         b.ret(I1(0))
-    b.store(b.ptrtoint(moved, I64), pointer)
+    # A vector that straddles two lines of the cache costs twice as much to load or store.
+    start = b.and_(b.add(moved, I64(CACHE_LINE - 1)), I64(-CACHE_LINE))
+    contents = b.add(moved, b.sub(b.load(pointer), b.load(block)))
+    with b.if_then(b.icmp_unsigned("!=", start, contents)):
+        cgutils.raw_memmove(b, b.inttoptr(start, BYTES), b.inttoptr(contents, BYTES), old, 1)
+    b.store(moved, block)
+    b.store(start, pointer)
     b.store(size, capacity)
     b.store(b.add(others, size), held)
     b.ret(I1(1))
@@ -245,7 +254,7 @@ def rewind(ws: Workspace, slot: int, top: int) -> None:
 def _lower_on_heap(zeroed: bool) -> Any:
     def lower(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
         array = _Array(context, builder, signature.return_type, args[0])
-        meminfo = context.nrt.meminfo_alloc_aligned_unchecked(builder, array.size, 32)
+        meminfo = context.nrt.meminfo_alloc_aligned_unchecked(builder, array.size, CACHE_LINE)
         raise_unless(
             context, builder, cgutils.is_not_null(builder, meminfo), MemoryError, OUT_OF_MEMORY
         )

@@ -159,11 +159,34 @@ def select(condition: bool, then: Any, otherwise: Any) -> Any:
 
 
 def _lower_times(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-    zero = context.get_value_type(signature.return_type)(None)
-    if isinstance(signature.return_type, BatchType):
-        args = [spread_to(builder, arg, zero.type) for arg in args]
-    nonzero = builder.and_(*(builder.fcmp_unordered("!=", arg, zero) for arg in args))
-    return builder.select(nonzero, builder.fmul(*args), zero)
+    is_batch = [isinstance(kind, BatchType) for kind in signature.args]
+    if is_batch.count(True) == 1:
+        return _scale_batch(builder, *args[:: 1 if is_batch[0] else -1])
+    return _guarded_product(builder, *args)
+
+
+def _guarded_product(builder: Any, a: Any, b: Any) -> Any:
+    zero = a.type(None)
+    nonzero = builder.and_(*(builder.fcmp_unordered("!=", x, zero) for x in (a, b)))
+    return builder.select(nonzero, builder.fmul(a, b), zero)
+
+
+def _scale_batch(builder: Any, batch: Any, factor: Any) -> Any:
+    """A finite factor needs no test of the lanes. The product comes last, to fuse with a sum."""
+    bits = ir.IntType(64 if factor.type == ir.DoubleType() else 32)
+    size, infinity = (
+        builder.shl(builder.bitcast(x, bits), bits(1)) for x in (factor, factor.type(math.inf))
+    )
+    factors, zero, usual = spread_to(builder, factor, batch.type), batch.type(None), builder.block
+    with builder.if_then(builder.icmp_unsigned(">=", size, infinity), likely=False):
+        exact = _guarded_product(builder, batch, factors)
+        ones, rare = spread_to(builder, factor.type(1), batch.type), builder.block
+    left, right = builder.phi(batch.type), builder.phi(batch.type)
+    for phi, values in ((left, (batch, exact)), (right, (factors, ones))):
+        phi.add_incoming(values[0], usual)
+        phi.add_incoming(values[1], rare)
+    masked = builder.select(builder.fcmp_unordered("!=", right, zero), left, zero)
+    return builder.fmul(masked, right, flags=("contract",))
 
 
 @primitive(lambda a, b: b if isinstance(b, BatchType) else types.unliteral(a), _lower_times)

@@ -13,7 +13,8 @@ import numpy as np
 ROW = 4
 # The header: the id of the module's globals, bytes allowed, bytes held, and 1 / 2**SLACK to spare.
 NAMESPACE, LIMIT, HELD, SLACK = range(4)
-POINTER, CAPACITY, USED = range(3)  # a slot's row
+POINTER, CAPACITY, USED, BLOCK = range(4)  # a slot's row; it starts at a cache line in its block
+CACHE_LINE = 64
 SHADOW_SLOT = 0  # holds the address of each heap buffer's shadow, or 0
 OUT_OF_MEMORY = (
     "enzpy cannot allocate the tape or a temporary array that this call needs; "
@@ -73,7 +74,7 @@ class CompiledWorkspace:
 
     def __del__(self, free: Any = _free) -> None:  # globals may be gone when Python exits
         self.drop_shadows()
-        for pointer in self._table[1:, 0].tolist():
+        for pointer in self._table[1:, BLOCK].tolist():
             free(pointer)
 
 

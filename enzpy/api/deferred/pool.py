@@ -13,7 +13,7 @@ from enzpy.api.deferred.frame import Frame
 from enzpy.runtime import workspace
 from enzpy.runtime.memory import BYTES, WORDS
 from enzpy.runtime.primitive import call_c
-from enzpy.runtime.workspace import POINTER, ROW, SHADOW_SLOT, USED
+from enzpy.runtime.workspace import BLOCK, POINTER, ROW, SHADOW_SLOT, USED
 
 _SPARES = max(8, 2 * config.NUMBA_NUM_THREADS)
 _SPACING = 16  # words between spares, so that no two share a cache line
@@ -98,7 +98,7 @@ class Pool:
         b = frame.builder
         self.drop_shadows(frame, ws)
         with cgutils.for_range(b, I64(self.slots)) as slot:
-            _free(b, b.load(self.cell(b, ws, slot.index, POINTER)))
+            _free(b, b.load(self.cell(b, ws, slot.index, BLOCK)))
         _free(b, ws)
 
 
