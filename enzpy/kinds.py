@@ -290,8 +290,9 @@ def follow(path: Path, function: Any, args: Sequence[Any]) -> Any:
     (root, index), *steps = path
     if root == "library":
         module, _, name = index.partition(":")
-        return getattr(importlib.import_module(module), name)
-    value = function if root == "function" else args[index]
+        value = getattr(importlib.import_module(module), name)
+    else:
+        value = function if root == "function" else args[index]
     for action, key in steps:
         value = step(value, action, key)
     return value

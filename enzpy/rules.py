@@ -39,11 +39,24 @@ def _wrapped(fn: Function, kind: str, options: dict[str, Any], *rules: Function 
 
     wrapper.__name__ = wrapper.__qualname__ = type(fn).__name__
     functools.update_wrapper(wrapper, fn, updated=())
-    if (dispatcher := getattr(fn, "_numba_type_", None)) is not None:
-        wrapper._numba_type_ = dispatcher  # type: ignore[attr-defined]  # @njit code calls `fn`
+    if (numba_type := getattr(fn, "_numba_type_", None)) is not None:
+        _show_to_numba(wrapper, numba_type)
     return kinds.with_recipe(
         wrapper, {"kind": kind, "name": wrapper.__name__, **options}, fn, *rules
     )
+
+
+def _show_to_numba(wrapper: Any, numba_type: Any) -> None:
+    """`@njit` code calls the wrapped function, through a twin that leads back to the rules."""
+    jitted: Any = getattr(numba_type, "dispatcher", None)
+    if hasattr(jitted, "py_func"):
+        twin = type(jitted)(jitted.py_func, jitted.locals, dict(jitted.targetoptions))
+        if not jitted._can_compile:
+            for signature in jitted.nopython_signatures:
+                twin.compile(signature)
+            twin.disable_compile()
+        twin.enzpy_wrapper, wrapper.enzpy_twin, numba_type = wrapper, twin, twin._numba_type_
+    wrapper._numba_type_ = numba_type
 
 
 def _returning(returns: Any) -> dict[str, Any]:
@@ -102,6 +115,7 @@ def with_rules(
     if not all(type(place) is int and place >= 0 for place in places):
         raise ArgumentError(f"`mutates` takes the positions of arguments, not {mutates!r}")
     options = {"mutates": places, **_returning(returns), **_parameters(fn)}
+    options["arity"] = max(_required(forward), _required(augmented), _required(reverse) - 2)
     return _wrapped(fn, "with_rules", options, forward, augmented, reverse)
 
 
@@ -112,3 +126,11 @@ def _parameters(fn: Function) -> dict[str, Any]:
     except (TypeError, ValueError):
         return {}
     return {"names": tuple(p.name for p in found if p.kind <= p.POSITIONAL_OR_KEYWORD)}
+
+
+def _required(rule: Function | None) -> int:
+    try:
+        found = inspect.signature(rule).parameters.values() if rule else ()
+    except (TypeError, ValueError):
+        return 0
+    return sum(p.kind <= p.POSITIONAL_OR_KEYWORD and p.default is p.empty for p in found)

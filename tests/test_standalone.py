@@ -202,3 +202,14 @@ def test_shadows_of_the_wrong_shape_are_refused():
         run(x, directions(2, 4), a, scratch)
     with pytest.raises(ArgumentError, match="`seed` must be a tuple of 2"):
         run(x, directions(2), a, scratch, 1.0)
+
+
+@pytest.mark.parametrize("jit", [False, True])
+def test_the_caller_passes_its_own_python_objects(jit):
+    def f(a, rng):
+        return a * rng.normal() * float(np.polynomial.Legendre.basis(2)(0.5))
+
+    run = load(enzpy.source(Reverse, f, Active(1.0), Const(np.random.default_rng(0))))
+    with enzpy.settings.override(jit=jit):
+        got = run(2.0, argument_1_normal=np.random.default_rng(1).normal)
+    assert_same(got, (f(1.0, np.random.default_rng(1)),))

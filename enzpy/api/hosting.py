@@ -10,7 +10,7 @@ from enzpy.api.guards import Matcher
 from enzpy.backend.executable import AnyWorkspace, Executable
 from enzpy.errors import UnsupportedError
 from enzpy.interface import Interface
-from enzpy.runtime.outside import Host
+from enzpy.runtime.outside import Host, glimpse
 
 
 class Hosted(Executable):
@@ -22,9 +22,9 @@ class Hosted(Executable):
         vars(self).update(vars(base))
         self._objects = [kinds.follow(path, f, args) for path in interface.objects]
         self._hosts: dict[Any, Host] = {}
-        if interface.meddles:
-            first = _watched(base.entries[0], interface, lambda: match(f, args))
-            self.entries = [first, *base.entries[1:]]
+        self._watch = _Watch(interface, lambda: match(f, args)) if interface.meddles else None
+        if self._watch:
+            self.entries = [self._watch.around(base.entries[0]), *base.entries[1:]]
 
     def new_workspace(self) -> AnyWorkspace:
         return self._attach(super().new_workspace())
@@ -38,37 +38,55 @@ class Hosted(Executable):
 
     def _attach(self, workspace: AnyWorkspace) -> AnyWorkspace:
         if workspace.handle not in self._hosts:
-            self._hosts[workspace.handle] = Host(workspace.handle, self._objects)
+            check = self._watch.glance if self._watch else None
+            self._hosts[workspace.handle] = Host(workspace.handle, self._objects, check)
         return workspace
 
 
-def _watched(
-    entry: Callable[..., Any], interface: Interface, read: Callable[[], list[Any] | None]
-) -> Callable[..., Any]:
+class _Watch:
     """Compiled code reads a global once, and may read an array again in the reverse sweep."""
 
-    def state() -> list[Any] | None:
-        inputs = read()
-        skipped = [inputs[n] for n in interface.written] if inputs else []
-        return inputs and [_fingerprint(value, skipped) for value in inputs]
+    def __init__(self, interface: Interface, read: Callable[[], list[Any] | None]) -> None:
+        self._interface, self._read = interface, read
+        self._sampled: list[Any] | None = None
 
-    def run(*args: Any) -> Any:
-        before, found, after = state(), entry(*args), state()
+    def around(self, entry: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*args: Any) -> Any:
+            before, self._sampled = self._state(whole=True), self._state(whole=False)
+            try:
+                found = entry(*args)
+            finally:
+                self._sampled = None
+            self._require_same(before, self._state(whole=True))
+            return found
+
+        return run
+
+    def glance(self) -> None:
+        """After each call of Python, as a later one might undo the change."""
+        if self._sampled is not None:
+            self._require_same(self._sampled, self._state(whole=False))
+
+    def _state(self, whole: bool) -> list[Any] | None:
+        inputs = self._read()
+        skipped = [inputs[n] for n in self._interface.written] if inputs else []
+        return inputs and [_fingerprint(value, skipped, whole) for value in inputs]
+
+    def _require_same(self, before: list[Any] | None, after: list[Any] | None) -> None:
         if before != after:
-            pairs = zip(interface.inputs, before or (), after or (), strict=False)
+            pairs = zip(self._interface.inputs, before or (), after or (), strict=False)
             names = [f"`{given.name}`" for given, old, new in pairs if old != new]
             raise UnsupportedError(
                 f"Python that the function calls has changed {', '.join(names) or 'a global'}, "
                 "which compiled code reads too.\n"
                 "  Return the new value from the call, or read it through an `inactive` function."
             )
-        return found
-
-    return run
 
 
-def _fingerprint(value: Any, skipped: list[np.ndarray]) -> Any:
+def _fingerprint(value: Any, skipped: list[np.ndarray], whole: bool) -> Any:
     if not isinstance(value, np.ndarray):
         return repr(value)
-    is_ours = any(np.may_share_memory(value, written) for written in skipped)
-    return value.ctypes.data, value.shape, None if is_ours else hash(value.tobytes())
+    place = value.__array_interface__["data"][0], value.shape
+    if any(np.may_share_memory(value, written) for written in skipped):
+        return place
+    return place, hash(value.tobytes() if whole else glimpse(value))

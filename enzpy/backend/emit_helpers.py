@@ -14,7 +14,6 @@ from enzpy.ir.types import BufferType, Type
 from enzpy.kinds import Path
 
 _HOST = "host"
-_MISFIT_ADVICE = "Give the type with `returns=`, or convert the result inside the function."
 
 
 def numba_type(type_: Type) -> Expression:
@@ -88,10 +87,16 @@ class Helpers:
             ),
             tree.literal(call.form),
             tree.literal(
-                describe_refusal(op.position, "a result has another type", _MISFIT_ADVICE)
+                describe_refusal(
+                    op.position, "enzpy cannot use the result of this call", ""
+                ).rstrip()
             ),
         ]
         options = {"run": tree.name(values[-1])} if call.replayed else {}
+        if call.watched:
+            options["watched"] = tree.literal(True)
+        if call.effect in ("unmarked", "inactive"):
+            options["meddles"] = tree.literal(True)
         if call.mutable:
             options["mutable"] = tree.grouped(tree.name(values[place]) for place in call.mutable)
         return "call", cst.Return(tree.call(f"{_HOST}.call", *args, **options).node)

@@ -12,7 +12,7 @@ from enzpy.backend import tree
 from enzpy.backend.emit_module import RESERVED
 from enzpy.backend.wrapping import WIDTH, wrapped
 from enzpy.interface import Generated, Interface, NumberKind, Overlaps, Request, Shadow, padded
-from enzpy.kinds import ArrayKind, Kind, Leaf, is_complex, leaves
+from enzpy.kinds import ArrayKind, Kind, Leaf, Path, is_complex, leaves
 
 _LARGEST_LITERAL = 1000
 _SHADOW_NAMES = ("{}_dot", "d_{}", "d_{}_dot")  # by level; in reverse mode level 0 is the second
@@ -57,6 +57,17 @@ def _call(function: str, *args: object) -> str:
     return f"{function}({', '.join(map(str, args))})"
 
 
+def _name_at(path: Path) -> str:
+    return (
+        "_".join(
+            str(key) if isinstance(key, str) else f"{action}_{key}"
+            for action, key in path
+            if key is not None
+        )
+        or "f"
+    )
+
+
 class _Driver:
     def __init__(
         self, generated: Generated, described: Interface, request: Request, overlaps: Overlaps
@@ -65,6 +76,11 @@ class _Driver:
         self.overlaps, self.is_reverse = overlaps, request.method == "reverse"
         self.names = tree.Names({*RESERVED, *generated.entries, "session", "value", "out"})
         self.inputs = [self.names.fresh(given.name) for given in described.inputs]
+        self.objects = {
+            path: self.names.fresh(_name_at(path))
+            for path in described.objects
+            if path[0][0] != "library"
+        }
         self.active = [number for number, given in enumerate(described.inputs) if given.active]
         self.scalars = [number for number in self.active if not described.inputs[number].is_array]
         part = interface.seeded_part(described.result, request.seeded)
@@ -94,7 +110,9 @@ class _Driver:
     def text(self, values: list[Any]) -> str:
         lines = [
             "from enzpy.runtime import Session",
-            f"session = Session(globals(), slots={self.generated.slots})",
+            _call(
+                "session = Session", "globals()", f"slots={self.generated.slots}", *self.hosted()
+            ),
             *self.checks(),
             *self.zeros(),
             *self.calls(),
@@ -102,6 +120,14 @@ class _Driver:
         header = wrapped(f"def {_call('run', *self.parameters(values))}:\n")
         body = wrapped("".join(f"{_INDENT}{line}\n" for line in lines))
         return f"\n\n{header}{self.docstring()}{body}"
+
+    def hosted(self) -> list[str]:
+        """A library's objects are imported. The caller of `run` passes the others."""
+        found = [
+            self.objects.get(path) or _call("Session.imported", repr(path))
+            for path in self.described.objects
+        ]
+        return [f"objects=[{', '.join(found)}]"] * self.generated.calls_python
 
     def parameters(self, values: list[Any]) -> list[str]:
         placed, named = [], []
@@ -114,6 +140,7 @@ class _Driver:
                 placed.append(name)
             if number in self.given:
                 placed.append(self.given[number])
+        named += self.objects.values()
         if self.is_reverse:
             is_unit = len(self.floats) == 1 and not isinstance(self.floats[0], ArrayKind)
             unit = f"=(1.0,) * {self.request.width}" if self.request.width else "=1.0"

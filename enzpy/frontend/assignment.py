@@ -44,6 +44,8 @@ def assign(c: Lowering, target: cst.BaseExpression, value: Symbol) -> None:
 
 def _unpacked(c: Lowering, target: cst.Tuple | cst.List, value: Symbol) -> list[Symbol]:
     starred = [isinstance(element, cst.StarredElement) for element in target.elements]
+    if not any(starred) and objects.is_object(value):
+        return objects.unpack(c, value, len(starred))
     if not any(starred):
         return sequences.unpack(c, value, len(starred))
     items, first = sequences.items_of(c, value), starred.index(True)

@@ -145,7 +145,15 @@ def call(
     if not c.lenient or not isinstance(callee, Static) or not (callee.path or callee.origin):
         return _call_compiled(c, callee, args, keywords)
     found = c.tentatively(lambda: _call_compiled(c, callee, args, keywords), unless_undecided=True)
-    return found or objects.call(c, callee, args, keywords, is_used, reason=c.last_refusal)
+    reason = c.last_refusal
+    try:
+        return found or objects.call(
+            c, callee, args, keywords, is_used, reason=reason.partition("\n")[0]
+        )
+    except Refusal:  # Python cannot run it either, and the first reason is the one to cure
+        c.refusals.append(reason)
+        c.spoiled += 1
+        return REFUSED
 
 
 def _runs_in_python(callee: Static) -> bool:

@@ -117,7 +117,7 @@ class Lowering(Context):
         self.lenient = False  # a function that is refused may run in Python instead
         self.in_rule = self.in_routine = False
         self.reported_before: dict[Op, int] = {}  # how many refusals each call of Python follows
-        self.last_refusal = ""  # the heading of what made `tentatively` give up
+        self.last_refusal = ""  # what made `tentatively` give up
         self.untyped: dict[str, Maker] = {}  # the refusals that a result's type would cure
 
     @property
@@ -164,7 +164,7 @@ class Lowering(Context):
             return found
         if unless_undecided and self.undecided != counts[1] and self.loop_depth:
             return cast(T, REFUSED)  # unrolling the loop may cure it
-        self.last_refusal = self.refusals[reported].partition("\n")[0]
+        self.last_refusal = self.refusals[reported]
         del self.refusals[reported:], block.ops[emitted:]
         (self.spoiled, self.undecided), self.memo = counts, learned
         self.environment.forget_since(known)

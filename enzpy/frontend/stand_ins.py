@@ -2,9 +2,10 @@
 
 from enzpy.analysis.aliases import Aliases
 from enzpy.errors import Position
+from enzpy.frontend.python.audit import meddling
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import Function, Op, Value
-from enzpy.ir.traverse import Nesting, blocks_in
+from enzpy.ir.traverse import Nesting, blocks_in, walk
 from enzpy.library.values import StandIn
 
 
@@ -37,6 +38,8 @@ class _Uses:
 
     def expose(self, stand_in: StandIn) -> bool:
         source, copy = stand_in.source, stand_in.copy
+        if stand_in.from_python:
+            return self.outlives_a_call(stand_in)
         if source is not None:
             return self.shows(stand_in, source, copy) or self.shows(stand_in, copy, source)
         writes = (op for op in self.accesses if op.code in opcodes.WRITES)
@@ -44,22 +47,31 @@ class _Uses:
             op is not stand_in.made and self.aliases.may_alias(op.args[0], copy) for op in writes
         )
 
+    def outlives_a_call(self, stand_in: StandIn) -> bool:
+        copy = stand_in.copy
+        calls = [op for op in meddling(self.function) if self.may_follow(stand_in.made, op, [copy])]
+        return self.is_read_after(calls, copy, self.accessing(opcodes.READS, copy))
+
+    def accessing(self, codes: frozenset[str], buffer: Value) -> list[Op]:
+        found = (op for op in self.accesses if op.code in codes)
+        return [op for op in found if self.aliases.may_alias(op.args[0], buffer)]
+
     def shows(self, stand_in: StandIn, written: Value, read: Value) -> bool:
         """Whether, after the copy is made, one array may be written and the other then be read."""
-        made, aliases, roots = stand_in.made, self.aliases, self.aliases.roots(read)
-        copying = {op for op in self.accesses if op is made or made in self.nesting.loops(op)}
+        made = stand_in.made
+        copying = {op for op in walk([made]) if op.code in opcodes.ACCESSES}
         writes, reads = (
-            [
-                op
-                for op in self.accesses
-                if op.code in codes and op not in copying and aliases.may_alias(op.args[0], buffer)
-            ]
+            [op for op in self.accessing(codes, buffer) if op not in copying]
             for codes, buffer in ((opcodes.WRITES, written), (opcodes.READS, read))
         )
         if read is stand_in.source:  # the next time round, it is copied again
             reads += copying
         writes = [op for op in writes if self.may_follow(made, op, [written, read])]
         writes = [op for op in writes if not self.is_made_between(made, op)]
+        return self.is_read_after(writes, read, reads)
+
+    def is_read_after(self, writes: list[Op], read: Value, reads: list[Op]) -> bool:
+        aliases, roots = self.aliases, self.aliases.roots(read)
         applied = (arg for op in self.nesting.order if op.code == "apply" for arg in op.args)
         is_seen_outside = any(root.op is None for root in roots) or any(
             value.is_buffer and aliases.may_alias(value, read)

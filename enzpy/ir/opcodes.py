@@ -189,6 +189,7 @@ class PythonCall(NamedTuple):
     effect: str
     refusal: str  # if a derivative does reach it
     mutable: tuple[int, ...] = ()  # places among the operands
+    watched: bool = False  # the arrays that it returns are used after others are written
     replayed: bool = False  # a last operand counts the runs; later ones get the first one's results
 
 

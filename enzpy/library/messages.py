@@ -50,7 +50,20 @@ def _snapshot(c: Context, value: Symbol) -> Symbol:
         return replace(value, value=_snapshot(c, value.value))
     if isinstance(value, Scalar) and value.type.is_float:
         return replace(value, value=c("stop", value.value))
-    return copied(c, replace(value, frozen=True)) if isinstance(value, Array) else value
+    if isinstance(value, Array):
+        return replace(copied(c, value), frozen=value.element.is_float)
+    return value
+
+
+def with_derivatives(value: Symbol) -> Symbol:
+    """A string's parts, without the stops that `text` put on them."""
+    if isinstance(value, Text):
+        return replace(value, parts=tuple(map(with_derivatives, value.parts)))
+    if isinstance(value, Tuple):
+        return replace(value, items=tuple(map(with_derivatives, value.items)))
+    if isinstance(value, Scalar) and (stop := value.value.made_by("stop")):
+        return replace(value, value=stop.args[0])
+    return replace(value, frozen=False) if isinstance(value, Array) else value
 
 
 def text(c: Context, kind: str, parts: tuple[Symbol, ...]) -> Text:

@@ -212,13 +212,17 @@ class Untyped(Refusal):
     def __init__(self, handle: Handle) -> None:
         self.maker = handle.maker
         name = handle.maker.name
-        alias = name.rpartition(".")[2] if name.rpartition(".")[2].isidentifier() else "call"
+        alias, advice = name.rpartition(".")[2], "Convert it with `float(...)` or `int(...)`."
+        if all(part.isidentifier() for part in name.split(".")):
+            advice = (
+                f"Add the line `{alias} = enzpy.inactive({name}, returns=float)` and call "
+                f"`{alias}`, with `int`, an example such as `np.empty(0)` or a tuple in place of "
+                "`float` if that fits. `float(...)` or `int(...)` around the call works too."
+            )
         super().__init__(
             f"enzpy cannot tell the type of {handle.describe()}, which runs in Python"
             + f" ({handle.maker.reason})" * bool(handle.maker.reason),
-            f"Add the line `{alias} = enzpy.inactive({name}, returns=float)` and call `{alias}`, "
-            "with `int`, an example such as `np.empty(0)` or a tuple in place of `float` if that "
-            "fits. `float(...)` or `int(...)` around the call works too.",
+            advice,
         )
 
 
@@ -236,6 +240,7 @@ class StandIn(NamedTuple):
     source: Value | None  # None for a scalar that itself stands in for a 0-d array
     copy: Value
     made: Op  # the last operation of the copying
+    from_python: bool = False  # any later call of Python may write the original
 
 
 NONE = Static(None)

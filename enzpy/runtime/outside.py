@@ -4,6 +4,7 @@ import numbers
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import islice
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -17,10 +18,16 @@ from enzpy.rules import ConstWithShadow
 _HOSTS: "WeakValueDictionary[Any, Host]" = WeakValueDictionary()
 _ACCEPTED = {"b": bool, "i": numbers.Integral, "u": numbers.Integral, "f": numbers.Real}
 _EXHAUSTED = object()
+_GLIMPSED = 1024
 
 
 def host_of(ws: Any) -> "Host":
     return _HOSTS[ws]
+
+
+def glimpse(array: np.ndarray) -> bytes:
+    """The contents, or a sample of a large array's: this is compared after each call of Python."""
+    return array.flat[:: array.size // _GLIMPSED | 1].tobytes()
 
 
 class _Misfit(Exception):
@@ -30,8 +37,13 @@ class _Misfit(Exception):
 class Host:
     """The Python objects of one call: those that its interface lists, then those that it makes."""
 
-    def __init__(self, ws: Any, objects: list[Any]) -> None:
-        self._objects, self._made = objects, list[Any]()
+    def __init__(
+        self, ws: Any, objects: list[Any], check: Callable[[], None] | None = None
+    ) -> None:
+        """`check` raises if Python has changed what compiled code reads."""
+        self._objects, self._made, self._check = objects, list[Any](), check
+        self._watched: dict[str, list[tuple[np.ndarray, bytes]]] = {}  # by the place of the call
+        self._shared: list[np.ndarray] = []  # the arrays of the last result that are not new
         self._journal: list[tuple[Any, ...]] = []
         self._run, self._replaying = 0, iter(self._journal)
         _HOSTS[ws] = self
@@ -48,6 +60,8 @@ class Host:
         where: str,
         mutable: tuple[np.ndarray, ...] = (),
         run: int | None = None,
+        watched: bool = False,
+        meddles: bool = False,
     ) -> tuple[Any, ...]:
         """The result as flat values, then a flag and an array for each of the `mutable` ones."""
         if run:
@@ -56,19 +70,44 @@ class Host:
             return next(self._replaying)
         before = [array.tobytes() for array in mutable]
         held = [function(*args, **dict(keywords))]
+        if meddles:
+            self._require_unchanged()
+        self._shared.clear()
         try:
             flat = list(self._flat(held, 0, form, True))
         except _Misfit:
             found, wanted = forms.spelled(forms.form_of(held[0])), forms.spelled(form)
             found = type(held[0]).__name__ if found == "object" else found
             raise UnsupportedError(
-                f"{where}\n  This call returned {found}, where the code was compiled for {wanted}."
+                f"{where}\n  This call returned {found}, where the code was compiled for {wanted}. "
+                "Give the type with `returns=`, or convert the result inside the function."
             ) from None
+        if watched:
+            self._watch(where, (args, keywords))
         for array, old in zip(mutable, before, strict=True):
             flat += [array.tobytes() != old, array]
         if run is not None:
             self._journal.append(tuple(flat))
         return tuple(flat)
+
+    def _watch(self, where: str, given: Any) -> None:
+        """Compiled code has copies of these arrays, which it uses after they could change."""
+        arrays = self._shared
+        if any(np.may_share_memory(x, other) for x in arrays for other in _arrays_in(given)):
+            raise UnsupportedError(
+                f"{where}\n  This call returned an array that it was given. Return a copy."
+            )
+        self._watched[where] = [(array, glimpse(array)) for array in arrays]
+
+    def _require_unchanged(self) -> None:
+        if self._check:
+            self._check()
+        for where, arrays in self._watched.items():
+            if any(glimpse(array) != contents for array, contents in arrays):
+                raise UnsupportedError(
+                    f"{where}\n  Python has since changed the array that this call returned. "
+                    "Return a copy."
+                )
 
     def _flat(self, holder: Any, key: int, form: forms.Form, is_new: bool) -> Iterator[Any]:
         """`is_new` says that nothing else refers to the holder."""
@@ -80,7 +119,9 @@ class Host:
         elif isinstance(form, str):
             yield from _number(value, forms.dtype_of(form))
         elif form is not None and form[0] == "array":
-            yield from _array(value, np.dtype(form[1]), form[2], is_new)
+            copy, is_new = _array(value, np.dtype(form[1]), form[2], is_new)
+            self._shared += [] if is_new else [value]
+            yield from (copy, is_new)
         elif form is not None and form[0] == "optional":
             yield value is not None
             yield from self._flat([_zero(form[1]) if value is None else value], 0, form[1], False)
@@ -111,6 +152,14 @@ class Host:
         return None if item is _EXHAUSTED else (item,)
 
     @staticmethod
+    def unpack(iterable: Any, count: int) -> tuple[Any, ...]:
+        items = tuple(islice(iterable, count + 1))
+        if len(items) != count:
+            how = "too many" if len(items) > count else "not enough"
+            raise ValueError(f"{how} values to unpack (expected {count})")
+        return items
+
+    @staticmethod
     def as_in_numba(function: Callable[..., Any]) -> Callable[..., Any]:
         """In `@njit` code, `np.random` and `random` have states of their own."""
 
@@ -118,6 +167,13 @@ class Host:
             return _jitted(function, len(args), tuple(keywords))(*args, *keywords.values())
 
         return call
+
+
+def _arrays_in(value: Any) -> Iterator[np.ndarray]:
+    if isinstance(value, np.ndarray):
+        yield value
+    for item in value if isinstance(value, tuple | list) else ():
+        yield from _arrays_in(item)
 
 
 @cache

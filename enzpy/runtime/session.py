@@ -6,19 +6,25 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from enzpy import settings
+from enzpy import kinds, settings
 from enzpy.errors import ArgumentError
 from enzpy.overlap import mirrored, mirrored_with_lanes
 from enzpy.runtime.kernel import Kernel
+from enzpy.runtime.outside import Host
 from enzpy.runtime.workspace import CompiledWorkspace, Workspace
 
 
 class Session:
     """One workspace, for one forward pass and its reverse, and the shadows that they need."""
 
-    def __init__(self, namespace: dict[str, Any], slots: int) -> None:
+    def __init__(self, namespace: dict[str, Any], slots: int, objects: Sequence[Any] = ()) -> None:
         self._jit = settings.current.jit
         self._workspace = (CompiledWorkspace if self._jit else Workspace)(slots, namespace)
+        self._host = Host(self._workspace.handle, list(objects))
+
+    @staticmethod
+    def imported(path: kinds.Path) -> Any:
+        return kinds.follow(path, None, ())
 
     def call(self, entry: Kernel, *args: Any) -> Any:
         names = list(entry.function.__annotations__)[1:]

@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+import inspect
 import math
 
 import numba
@@ -260,3 +261,72 @@ def test_a_rule_inside_a_nested_derivative():
 def test_wrong_definitions(make):
     with pytest.raises(enzpy.ArgumentError):
         make()
+
+
+def _in_python(rule):
+    return lambda *args: inspect.unwrap(rule)(*args)
+
+
+@pytest.mark.parametrize("wrap", [lambda rule: rule, _in_python], ids=["inlined", "in Python"])
+def test_a_derivative_returned_for_an_array_is_refused(wrap):
+    rule = wrap(lambda a, seed, tape: (2 * a.val * seed,))
+    square = with_rules(lambda a: a * a, reverse=rule)
+    assert grad(lambda a: square(a))(3.0) == 6.0
+    with pytest.raises(UnsupportedError, match="returns a derivative for an array"):
+        grad(lambda a: np.sum(square(a)))(X)
+
+
+STIFFNESS = np.zeros(1)
+spring = with_partials(lambda y: y * STIFFNESS[0], lambda y: STIFFNESS[0])
+
+
+def stretched(a, k):
+    STIFFNESS[0] = k
+    return spring(a)
+
+
+def test_partials_do_not_cover_a_global():
+    assert grad(stretched)(2.0, 3.0) == 3.0
+    with pytest.raises(UnsupportedError, match="reads a global that carries derivatives"):
+        grad(stretched, (0, 1))(2.0, 3.0)
+
+
+def test_partials_of_a_reduction_are_refused():
+    squares = with_partials(lambda x: np.sum(x * x), lambda x: 2 * x)
+    with pytest.raises(UnsupportedError, match="element by element"):
+        grad(lambda x: np.sum(squares(x)))(X)
+
+
+def test_a_rule_gets_the_defaults_that_it_names():
+    def scaled(a, k=2.0, unused=None):
+        return a * a * k
+
+    ruled = with_rules(scaled, reverse=lambda a, k, seed, _: (2 * a.val * k.val * seed, None))
+    assert grad(lambda a: ruled(a) + ruled(a, k=5.0))(1.0) == 14.0
+
+
+def test_a_forward_rule_may_return_what_python_gives():
+    solve = with_rules(
+        lambda b: np.linalg.solve(A, b),
+        forward=lambda b: (np.linalg.solve(A, b.val), np.linalg.solve(A, b.dval)),
+        returns=np.empty(0),
+    )
+    tangent = enzpy.jvp(lambda x: solve(x), (X,), (2 * X,))[1]
+    np.testing.assert_allclose(A @ tangent, 2 * X)
+
+
+@numba.njit("float64(float64)")
+def rounded(x):
+    return np.rint(x)
+
+
+straight_through = with_rules(rounded, reverse=lambda x, seed, tape: (seed,))
+
+
+def test_a_compiled_caller_uses_the_rule():
+    @numba.njit
+    def caller(x):
+        found = enzpy.autodiff_deferred(enzpy.Reverse, straight_through, enzpy.Active(x))
+        return found[0][0], straight_through(x)
+
+    assert caller(2.2) == (1.0, 2.0)

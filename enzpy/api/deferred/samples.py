@@ -31,7 +31,7 @@ def sample(kind: Any, shadows: Sequence[Any] = ()) -> Any:
     if isinstance(kind, types.Number | types.Boolean):
         return _PYTHON_SCALARS.get(kind) or as_dtype(kind).type(2)
     if isinstance(kind, types.Dispatcher):
-        return kind.dispatcher
+        return getattr(kind.dispatcher, "enzpy_wrapper", kind.dispatcher)
     if isinstance(kind, types.Omitted | Known):
         return kind.value
     if isinstance(kind, types.NumberClass | types.DType):

@@ -10,7 +10,7 @@ from enzpy.ir.nodes import Op, Value
 from enzpy.ir.opcodes import PythonCall
 from enzpy.ir.types import BOOL, INT, BufferType, Type
 from enzpy.kinds import Path
-from enzpy.library import storing
+from enzpy.library import messages, storing
 from enzpy.library.complexes.splitting import from_reals, real_types
 from enzpy.library.templates import Built, Writable, template
 from enzpy.library.values import (
@@ -22,7 +22,9 @@ from enzpy.library.values import (
     Optional,
     Refusal,
     Scalar,
+    StandIn,
     Symbol,
+    Text,
     Tuple,
     scalar_type,
 )
@@ -56,12 +58,17 @@ def call_python(
     operands: list[Value] = []
     mutable: dict[int, Array] = {}
     tables: list[Path] = []
+    arrays: list[Array] = []
 
     def passed(value: Symbol) -> Symbol:
         if isinstance(value, Tuple):
             return replace(value, items=tuple(map(passed, value.items)))
         if isinstance(value, Built):
             return replace(value, parts=tuple(map(passed, value.parts)))
+        if isinstance(value, Text) and effect == "unmarked" and form is not None:
+            return messages.with_derivatives(value)  # the callee could parse it
+        if isinstance(value, Array):
+            arrays.append(value)
         if isinstance(value, Array) and (outside := _as_an_object(c, value, effect)):
             tables.append(outside.path)
             return outside
@@ -76,6 +83,7 @@ def call_python(
     if effect == "pure":
         problem = f"a higher derivative needs that of `{maker.name}`, which runs in Python"
     call = PythonCall(*parts, named, form, effect, c.describe(problem, ADVICE), tuple(mutable))
+    call = call._replace(watched=c.position in c.needs_view and "array" in repr(form))
     op = c.effect("python", *operands, call=call, tables=tuple(tables) or None)
     c.reported_before[op] = len(c.refusals)
     result = _received(c, op, form, maker)
@@ -85,7 +93,20 @@ def call_python(
         with c.inside(c.branch(changed).blocks[0]):
             c.raise_unless(array.writable, ValueError, "assignment destination is read-only")
             storing.assign(c, array, Array(contents, array.shape), fresh=True)
+    for copy in _arrays_in(result) if effect != "pure" and not call.watched else ():
+        stand_in = StandIn(c.position, None, copy.buffer, c.block.ops[-1], from_python=True)
+        c.stand_ins += [
+            stand_in,
+            *(stand_in._replace(source=x.buffer, from_python=False) for x in arrays),
+        ]
     return result
+
+
+def _arrays_in(value: Symbol) -> Iterator[Array]:
+    if isinstance(value, Array):
+        yield value
+    for part in [value.value] if isinstance(value, Optional) else getattr(value, "items", ()):
+        yield from _arrays_in(part)
 
 
 def _as_an_object(c: Lowering, array: Array, effect: str) -> Opaque | None:

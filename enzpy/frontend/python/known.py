@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import itertools
 import logging
 import random
 from collections.abc import Mapping, Sequence
@@ -163,6 +164,8 @@ def _by_name(
 def item_form(c: Lowering, name: str, args: Sequence[Symbol]) -> forms.Form:
     """A progress bar has the items of what it wraps. The guess is checked at each item."""
     first = args[0] if args else None
+    if name.rpartition(".")[2] in (*dir(itertools), "map", "zip", "enumerate"):
+        return "object"
     if isinstance(first, Counted) or name.endswith("trange"):
         return "int"
     if isinstance(first, Array) and first.rank:

@@ -22,6 +22,7 @@ from enzpy.library.values import (
     Static,
     Symbol,
     Tuple,
+    literal,
 )
 
 _CONVERSIONS = {float: "float", int: "int", bool: "bool", complex: "complex", len: "int"}
@@ -161,6 +162,15 @@ def get_item(c: Lowering, container: Symbol, key: Symbol) -> Symbol:
 def set_item(c: Lowering, container: Symbol, key: Symbol, value: Symbol) -> None:
     name = f"{name_of(container)}.__setitem__"
     _operate(c, "operator:setitem", None, name, container, key, value)
+
+
+def unpack(c: Lowering, value: Symbol, count: int) -> list[Symbol]:
+    form, maker = ("tuple", *["object"] * count), Maker(name_of(value), c.position)
+    found = call_python(
+        c, Built("host.unpack"), [value, literal(count)], {}, form, "unmarked", maker
+    )
+    assert isinstance(found, Tuple)
+    return list(found.items)
 
 
 def iterator(c: Lowering, iterable: Symbol) -> Callable[[], Optional]:

@@ -1,6 +1,6 @@
 """Runs a wrapped function or a rule: compiled if it can be, and otherwise in Python."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -42,7 +42,9 @@ def form_of(value: Symbol) -> forms.Form:
     return None if is_none(value) else "object"
 
 
-def compiled(c: Lowering, f: Symbol, args: Sequence[Symbol], keywords: Keywords) -> Symbol | None:
+def compiled(
+    c: Lowering, f: Symbol, args: Sequence[Symbol], keywords: Keywords, form: forms.Form = None
+) -> Symbol | None:
     """None if `f` cannot be compiled, or if the type of its result is not known."""
 
     def attempt() -> Symbol:
@@ -50,12 +52,23 @@ def compiled(c: Lowering, f: Symbol, args: Sequence[Symbol], keywords: Keywords)
             found = c.call(f, list(args), keywords)
         except Raises as error:  # Python will raise it better
             raise Refusal(error.message, "") from None
-        if isinstance(found, Handle):
-            raise Untyped(found)
+        for unknown in _untyped(found, form):
+            raise Untyped(unknown)
         return found
 
     with c.setting(lenient=False):
         return c.tentatively(attempt)
+
+
+def _untyped(value: Symbol, form: forms.Form) -> Iterator[Handle]:
+    """The parts that stay in Python, though `form` does not say that they may."""
+    if isinstance(value, Handle):
+        yield value
+    while isinstance(form, tuple) and form[0] == "optional":
+        form = form[1]
+    if isinstance(value, Tuple) and isinstance(form, tuple) and form[0] == "tuple":
+        for item, part in zip(value.items, form[1:], strict=False):
+            yield from () if part == "object" else _untyped(item, part)
 
 
 def is_outside(f: Symbol) -> bool:
@@ -83,7 +96,7 @@ def as_part_of_a_rule(
     with c.setting(in_rule=True):
         if not is_outside(f):
             return c.call(f, plain, keywords)
-        found = None if objects.is_object(f) else compiled(c, f, plain, keywords)
+        found = None if objects.is_object(f) else compiled(c, f, plain, keywords, form)
         if found is not None:
             return found
         if any(isinstance(arg, Annotated) for arg in args) and hasattr(f, "object"):

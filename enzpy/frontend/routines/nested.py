@@ -95,6 +95,7 @@ class Inner:
             final = regions.like(c, target, results)
             if in_place or not any(array.buffer is buffer for array in passive):
                 storing.assign(c, target, final, fresh=True)
+        regions.require_unshared(c, "the inner function", self.value, self._sources)
         self._yields = [y.type for y in region.function.body.yields]
 
     def _outline(self, f: Symbol, keywords: Keywords, mode: str, in_place: bool) -> regions.Region:
@@ -129,6 +130,14 @@ class Inner:
             if any(op.code in opcodes.WRITES and op.args[0] in named for op in walk(c.block.ops)):
                 raise Refusal(_SHARED, "Pass the inner function a copy.")
             self.changed = regions.written_among(c.block, first, arrays)
+            self._sources = regions.sources_of(c, self._model, args, self.args)
+            if not in_place:  # it has a copy of each argument that it writes
+                copied = {
+                    x.buffer
+                    for n, x in enumerate(regions.arrays_in(*self.inputs))
+                    if n in self.changed
+                }
+                self._sources = [[x for x in each if x not in copied] for each in self._sources]
             yields = regions.flatten(c, self._model)
             return yields + regions.values_of(c, arrays if self.finals else [])
 

@@ -10,7 +10,7 @@ from enzpy.frontend import stand_ins
 from enzpy.frontend.lowering import REFUSED, Lowering
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Block, Function, Value
-from enzpy.ir.traverse import captured, substitute_in
+from enzpy.ir.traverse import captured, defined_in, substitute_in
 from enzpy.ir.types import BufferType, Type, holds_floats
 from enzpy.library import views
 from enzpy.library.complexes.splitting import from_reals, real_types, split_complex, to_reals
@@ -23,6 +23,7 @@ from enzpy.library.values import (
     Optional,
     Refusal,
     Scalar,
+    StandIn,
     Static,
     Symbol,
     Tuple,
@@ -167,6 +168,34 @@ def written_among(block: Block, first: int, arrays: list[Array]) -> set[int]:
     aliases = Aliases(Function("", block))
     written = aliases.written(block.ops[first:])
     return {n for n, x in enumerate(arrays) if any(aliases.may_alias(x.buffer, y) for y in written)}
+
+
+def sources_of(
+    c: Lowering, result: Symbol, inner: Sequence[Symbol], outer: Sequence[Symbol], first: int = 0
+) -> list[list[Value]]:
+    """For each array of a region's result, the buffers outside whose memory it may be.
+
+    The region starts at operation `first`, and `inner` is how it has the values `outer`.
+    """
+    aliases, own = Aliases(Function("", c.block)), defined_in(c.block.ops[first:])
+    own.update(root for x in arrays_in(*inner) for root in aliases.roots(x.buffer))
+    pairs = list(zip(arrays_in(*inner), arrays_in(*outer), strict=True))
+    return [
+        [root for root in roots if root not in own]
+        + [given.buffer for x, given in pairs if {*aliases.roots(x.buffer)} & {*roots}]
+        for roots in (aliases.roots(array.buffer) for array in arrays_in(result))
+    ]
+
+
+def require_unshared(c: Lowering, name: str, copies: Symbol, sources: list[list[Value]]) -> None:
+    """A result comes back as a copy, which is right unless a write would show the difference."""
+    if any(sources) and c.position in c.needs_view:
+        problem = (
+            f"{name} returns an array that its caller has too, and one of them is then written"
+        )
+        raise Refusal(problem, "Return a copy.")
+    for copy, buffers in zip(arrays_in(copies), sources, strict=True):
+        c.stand_ins += [StandIn(c.position, x, copy.buffer, c.block.ops[-1]) for x in buffers]
 
 
 def require_apart(c: Lowering, written: Array, other: Array, problem: str) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from enzpy import forms
+from enzpy import forms, kinds
 from enzpy.annotations import Active, Const, Duplicated
 from enzpy.derive.custom import Custom
 from enzpy.frontend.annotated import Annotated
 from enzpy.frontend.lowering import REFUSED, Lowering
+from enzpy.frontend.names import is_absent
 from enzpy.frontend.python import known
 from enzpy.frontend.routines import regions
 from enzpy.frontend.routines.either_way import (
@@ -30,6 +31,7 @@ from enzpy.library.values import (
     Raises,
     Refusal,
     Scalar,
+    Static,
     Symbol,
     Tuple,
     is_none,
@@ -46,9 +48,12 @@ def with_rules(
 ) -> Symbol:
     name, keywords = options["name"], dict(keywords)
     for parameter in options.get("names", ())[len(args) :]:
-        if parameter not in keywords:
+        found = keywords.pop(parameter, None)
+        if found is None and len(args) < options["arity"]:
+            found = _default(c, f, parameter, len(args) - len(options["names"]))
+        if found is None:
             break
-        args = [*args, keywords.pop(parameter)]
+        args = [*args, found]
     if floats_in(*keywords.values()):
         raise Refusal(f"a rule of `{name}` cannot take floats by keyword", "Pass them by position.")
     for place in options["mutates"]:
@@ -57,10 +62,19 @@ def with_rules(
     return _Ruled(c, f, options, args, keywords).call(*rules)
 
 
+def _default(c: Lowering, f: Symbol, name: str, from_end: int) -> Symbol | None:
+    """A rule that names a parameter gets it, even if the call leaves it out."""
+    if not isinstance(f, Static) or not kinds.python_function(f.object):
+        return None
+    found = c.environment.read_from(f, "default", from_end, name)
+    return None if is_absent(found) else found
+
+
 class _Ruled:
     """One call of a function with rules. Its results are its value, then the arrays it mutates."""
 
     model: Symbol  # of the value
+    sources: list[list[Value]]
     tape: Symbol
 
     def __init__(
@@ -103,6 +117,7 @@ class _Ruled:
         for array in self.mutated:
             views.require_writable(c, array)
             storing.assign(c, array, regions.like(c, array, flat), fresh=True)
+        regions.require_unshared(c, f"`{self.name}`", value, self.sources)
         return value
 
     def require_apart(self) -> None:
@@ -202,6 +217,7 @@ class _Ruled:
     def lower_primal(self, args: list[Symbol], _: Iterator[Value]) -> list[Value]:
         marked = [writable(x) if n in self.mutates else x for n, x in enumerate(args)]
         self.model = self.primal(marked)
+        self.sources = regions.sources_of(self.c, self.model, args, self.args)
         return regions.flatten(self.c, Tuple((self.model, *self.finals(args))))
 
     def annotated(
@@ -303,7 +319,7 @@ class _Ruled:
             tape = regions.rebuild(c, self.tape, params)
             given = self.annotated(args, shadows, params, forward=False)
             numbers = [_numbers_of(arg) for arg in args]
-            form = ("tuple", *(("optional", form_of(x)) if floats_in(x) else None for x in numbers))
+            form = ("tuple", *map(_form_of_derivative, args))
             found = self.run(rule, "reverse", [*given, seed, tape], ("optional", form))
             returned = iter(self.derivatives(found, given, numbers))
             cotangents = [x if isinstance(x, Array) else next(returned) for x in shadows]
@@ -324,6 +340,11 @@ class _Ruled:
             advice = "Return a tuple with an entry for each argument, or None if all are arrays."
             raise Refusal(f"{name} returns {found.describe()}", advice)
         for item, arg, model in zip(items, given, numbers, strict=True):
+            c.refuse_unless(
+                c("not", c("and", present, _gives_an_array(c, arg.val, item))),
+                f"{name} returns a derivative for an array",
+                "Add it to the array's `.dval` instead, and return None in its place.",
+            )
             if not floats_in(model):
                 continue
             is_there = FALSE if is_none(item) else getattr(item, "present", present)
@@ -339,6 +360,28 @@ class _Ruled:
 
 def _numbers_of(value: Symbol) -> Symbol:
     return map_floats(value, lambda leaf: leaf if isinstance(leaf, Scalar) else NONE, keep=False)
+
+
+def _form_of_derivative(arg: Symbol, is_needed: bool = False) -> forms.Form:
+    """For an array, Python says only whether the rule gave anything."""
+    if not floats_in(arg):
+        return None
+    has_numbers = bool(floats_in(_numbers_of(arg)))
+    form = form_of(_numbers_of(arg))
+    if isinstance(arg, Tuple):
+        form = ("tuple", *(_form_of_derivative(item, True) for item in arg.items))
+    return form if is_needed and has_numbers else ("optional", form)
+
+
+def _gives_an_array(c: Lowering, arg: Symbol, entry: Symbol) -> Value:
+    """Whether the reverse rule has returned something in the place of one of the arrays."""
+    if isinstance(entry, Optional):
+        inner = TRUE if isinstance(arg, Array) else _gives_an_array(c, arg, entry.value)
+        return c("and", entry.present, inner) if floats_in(arg) else FALSE
+    if isinstance(arg, Tuple) and isinstance(entry, Tuple):
+        parts = [_gives_an_array(c, *pair) for pair in zip(arg.items, entry.items, strict=False)]
+        return c("not", c.all([c("not", part) for part in parts]))
+    return FALSE if is_none(entry) or not floats_in(*regions.arrays_in(arg)) else TRUE
 
 
 def _misfit(name: str, model: Symbol) -> Symbol:

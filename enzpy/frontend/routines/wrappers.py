@@ -4,7 +4,7 @@ from typing import Any
 
 from enzpy import forms, kinds
 from enzpy.annotations import stop_gradient
-from enzpy.frontend.lowering import Lowering
+from enzpy.frontend.lowering import REFUSED, Lowering
 from enzpy.frontend.python import known, objects
 from enzpy.frontend.routines import regions
 from enzpy.frontend.routines.either_way import (
@@ -16,6 +16,7 @@ from enzpy.frontend.routines.either_way import (
 )
 from enzpy.frontend.routines.nested import Keywords
 from enzpy.frontend.routines.regions import floats_in, map_floats
+from enzpy.ir.nodes import const
 from enzpy.ir.types import FLOAT, ScalarType
 from enzpy.library import storing
 from enzpy.library.arrays.elementwise import elementwise
@@ -39,11 +40,17 @@ def inactive(
     is_jitted = isinstance(kind, kinds.FunctionKind) and kind.jitted
     is_untyped = is_used and form == "object" and "returns" not in options
     if not objects.is_object(f) and (is_jitted or is_untyped or not is_outside(f)):
+        first = len(c.block.ops)
         stopped = [_stopped(c, arg) for arg in args]
         named = {name: _stopped(c, arg) for name, arg in keywords.items()}
         found = compiled(c, f, stopped, named) if is_outside(f) else c.call(f, stopped, named)
         if found is not None:
-            return map_floats(_stopped(c, found), lambda leaf: regions.owned(c, leaf))
+            sources = regions.sources_of(c, found, (), (), first)
+            copies = map_floats(_stopped(c, found), lambda leaf: regions.owned(c, leaf))
+            floats = [x.element.is_float for x in regions.arrays_in(found)]
+            sources = [each * is_copy for each, is_copy in zip(sources, floats, strict=True)]
+            regions.require_unshared(c, "an inactive function", copies, sources)
+            return copies
     promised: dict[str, Any] = {
         "effect": "inactive",
         **({"form": form} if form != "object" else {}),
@@ -78,7 +85,10 @@ def with_partials(
         ("array", element.name, rank) if rank else forms.form_of(zero.item() if is_weak else zero)
     )
     with c.setting(modes=()):
-        value = as_part_of_a_rule(c, f, name, args, form)
+        value = as_part_of_a_rule(c, f, name, [_stopped(c, arg) for arg in args], form)
+    if rank and value is not REFUSED and getattr(value, "rank", 0) != rank:
+        problem = f"`{name}` does not act element by element, so it has no partials"
+        raise Refusal(problem, "Use `enzpy.with_rules`.")
     varied = [place for place, arg in enumerate(args) if floats_in(arg)] * bool(c.modes)
     if not varied:
         return value
@@ -96,6 +106,10 @@ def with_partials(
         "Give that partial derivative, or apply `stop_gradient` to the argument.",
     )
 
+    captures = c.describe(
+        f"`{name}` reads a global that carries derivatives", "Pass that value as an argument."
+    )
+
     def formula(result: Symbol, *operands: Symbol) -> Symbol:
         plain = as_scalar(c, result)
         parts = [plain.value, *(as_scalar(c, x).value for x in operands)]
@@ -107,6 +121,8 @@ def with_partials(
         for number, place in enumerate(varied):
             if is_none(partials[place]):
                 parts[1 + 2 * number] = c("barred", parts[1 + 2 * number], refusal=missing)
+        # The arguments were stopped, so a derivative that the value has came another way.
+        parts += [c("barred", parts[0], refusal=captures), const(1, to)]
         return Scalar(c("sloped", *parts), plain.weak)
 
     pairs = (x for place, slope in zip(varied, slopes, strict=True) for x in (args[place], slope))
