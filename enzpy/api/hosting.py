@@ -62,23 +62,25 @@ class _Watch:
 
         return run
 
-    def glance(self) -> None:
+    def glance(self, where: str) -> None:
         """After each call of Python, as a later one might undo the change."""
         if self._sampled is not None:
-            self._require_same(self._sampled, self._state(whole=False))
+            self._require_same(self._sampled, self._state(whole=False), f"{where}\n  ")
 
     def _state(self, whole: bool) -> list[Any] | None:
         inputs = self._read()
         skipped = [inputs[n] for n in self._interface.written] if inputs else []
         return inputs and [_fingerprint(value, skipped, whole) for value in inputs]
 
-    def _require_same(self, before: list[Any] | None, after: list[Any] | None) -> None:
+    def _require_same(
+        self, before: list[Any] | None, after: list[Any] | None, where: str = ""
+    ) -> None:
         if before != after:
             pairs = zip(self._interface.inputs, before or (), after or (), strict=False)
             names = [f"`{given.name}`" for given, old, new in pairs if old != new]
             raise UnsupportedError(
-                f"Python that the function calls has changed {', '.join(names) or 'a global'}, "
-                "which compiled code reads too.\n"
+                f"{where}Python that the function calls has changed "
+                f"{', '.join(names) or 'a global'}, which compiled code reads too.\n"
                 "  Return the new value from the call, or read it through an `inactive` function."
             )
 

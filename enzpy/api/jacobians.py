@@ -11,7 +11,7 @@ from enzpy.api import batches, copies, launcher, results
 from enzpy.api.autodiff import require_mode
 from enzpy.api.directional import first_only
 from enzpy.api.dispatch import Site, Specialization, code_of
-from enzpy.errors import ArgumentError
+from enzpy.errors import ArgumentError, MissingRuleError
 from enzpy.interface import Request
 
 _USUAL_CHUNK, _LARGEST_CHUNK = 8, 64
@@ -136,7 +136,12 @@ def _jacobian(mode: Mode | None, call: Sequence[Any], chunk: Any, scalar: bool) 
         return found
     values, active = copies.bare_or_const(f, args)
     sizes = [_count(value) if each else 0 for value, each in zip(values, active, strict=True)]
-    mode = mode or _choose(f, values, sum(sizes), chunk)
+    if mode is None:
+        mode = _choose(f, values, sum(sizes), chunk)
+        try:
+            return _jacobian(mode, call, chunk, scalar)
+        except MissingRuleError:
+            return _jacobian(Reverse if mode.forward else Forward, call, chunk, scalar)
     request = copies.request_for_copies(
         active,
         with_primal=True,

@@ -88,7 +88,7 @@ class Helpers:
             tree.literal(call.form),
             tree.literal(
                 describe_refusal(
-                    op.position, "enzpy cannot use the result of this call", ""
+                    op.position, "enzpy cannot follow this call of Python", ""
                 ).rstrip()
             ),
         ]

@@ -35,7 +35,8 @@ the type of their result, unless noted. Indices are already checked and not nega
     check(ok)               raises `error` with `message` unless ok
     host(*values)           runs `call` in Python, to print or to raise
     python(*values)         runs `call` in Python, which gives back numbers and new buffers
-    apply(*values)          runs `routine`, which only reads its buffers, and makes new ones
+    apply(*values)          runs `routine`, which only reads its buffers, and makes new ones.
+                            If `checked`, it runs for its exceptions even when nothing uses it.
     apart(a, b)             refuses the program with `refusal` if two references may overlap
 
     push(x), pop()          a scalar on or off the tape in `slot`

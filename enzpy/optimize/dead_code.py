@@ -41,7 +41,7 @@ class _Liveness:
             elif op.code in opcodes.PUSHES or op.code == "release":
                 self.partners[op.attrs["slot"]].append(op)
             elif op.code in ("python", "apply"):
-                self.pending += [op] * opcodes.has_effects(op)
+                self.pending += [op] * (opcodes.has_effects(op) or "checked" in op.attrs)
             elif op.code in opcodes.OBSERVABLE or op.code in ("turn", "settle"):
                 self.pending.append(op)
         for buffer in (*function.kept, *(v for v in function.body.yields if v.is_buffer)):

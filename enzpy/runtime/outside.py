@@ -38,7 +38,7 @@ class Host:
     """The Python objects of one call: those that its interface lists, then those that it makes."""
 
     def __init__(
-        self, ws: Any, objects: list[Any], check: Callable[[], None] | None = None
+        self, ws: Any, objects: list[Any], check: Callable[[str], None] | None = None
     ) -> None:
         """`check` raises if Python has changed what compiled code reads."""
         self._objects, self._made, self._check = objects, list[Any](), check
@@ -71,7 +71,7 @@ class Host:
         before = [array.tobytes() for array in mutable]
         held = [function(*args, **dict(keywords))]
         if meddles:
-            self._require_unchanged()
+            self._require_unchanged(where)
         self._shared.clear()
         try:
             flat = list(self._flat(held, 0, form, True))
@@ -99,9 +99,9 @@ class Host:
             )
         self._watched[where] = [(array, glimpse(array)) for array in arrays]
 
-    def _require_unchanged(self) -> None:
+    def _require_unchanged(self, caller: str) -> None:
         if self._check:
-            self._check()
+            self._check(caller)
         for where, arrays in self._watched.items():
             if any(glimpse(array) != contents for array, contents in arrays):
                 raise UnsupportedError(

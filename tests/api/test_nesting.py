@@ -210,3 +210,28 @@ def test_redefining_the_inner_function_is_noticed():
         return grad(grad(f))(1.0)
 
     assert (twice(lambda x: x**3), twice(lambda x: x**4)) == (6, 12)
+
+
+def positive_square(x):
+    if x < 0:
+        raise ValueError("negative")
+    return x * x
+
+
+@pytest.mark.parametrize(
+    "unused",
+    [
+        lambda x: enzpy.grad(positive_square)(x),
+        lambda x: enzpy.jvp(positive_square, (x,), (1.0,)),
+        lambda x: enzpy.vjp(positive_square, x),
+        lambda x: enzpy.hessian(positive_square, x),
+    ],
+)
+def test_an_unused_derivative_still_raises(unused):
+    def f(x):
+        unused(x)
+        return x
+
+    assert enzpy.grad(f)(1.0) == 1.0
+    with pytest.raises(ValueError, match="negative"):
+        enzpy.grad(f)(-1.0)

@@ -330,3 +330,8 @@ def test_a_compiled_caller_uses_the_rule():
         return found[0][0], straight_through(x)
 
     assert caller(2.2) == (1.0, 2.0)
+
+
+def test_a_jacobian_without_a_mode_takes_the_one_that_has_a_rule():
+    square = with_rules(lambda a: a * a, reverse=lambda a, seed, tape: (2 * a.val * seed,))
+    assert enzpy.jacobian(lambda x: square(x) * np.ones(2), 2.0)[0].tolist() == [4.0, 4.0]

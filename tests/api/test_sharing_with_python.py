@@ -123,7 +123,7 @@ def reads_back(x):
 @pytest.mark.parametrize("derive", [lambda f: grad(f)(X), lambda f: jacobian(Forward, f, X)])
 def test_a_change_is_refused_even_if_it_is_undone(f, derive):
     set_scale(1.0), NOISE.fill(0.0), HISTORY.clear()
-    with pytest.raises(UnsupportedError, match="compiled code reads too"):
+    with pytest.raises(UnsupportedError, match=r"(?s)python.py:\d+: .* compiled code reads too"):
         derive(f)
 
 
@@ -164,3 +164,13 @@ def test_unpacking_what_python_iterates():
     same(grad(over_pairs)(X), vec(2, 4, 2))
     with pytest.raises(ValueError, match="not enough values"):
         grad(too_few)(1.0)
+
+
+class Meter:
+    @inactive
+    def size(self, x) -> float:
+        return float(np.abs(x).sum())
+
+
+def test_an_inactive_method():
+    same(grad(lambda x, meter: meter.size(x) * x[0])(X, Meter()), vec(6, 0, 0))

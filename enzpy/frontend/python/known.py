@@ -1,5 +1,6 @@
 """What enzpy knows of common functions that it does not compile: their effects and result types."""
 
+import ast
 import inspect
 import io
 import itertools
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 import numpy as np
 
-from enzpy import forms
+from enzpy import forms, kinds
 from enzpy.frontend.lowering import Lowering
 from enzpy.ir.types import FLOAT, INT
 from enzpy.library import storing
@@ -52,6 +53,11 @@ def about(
     keywords: Mapping[str, Symbol],
 ) -> Knowledge:
     """`owner` is the class of which `function` is a method."""
+    method = getattr(function, "__func__", function)
+    if kinds.has_recipe(method):
+        options = ast.literal_eval(getattr(method, kinds.RECIPE)[0])
+        if options["kind"] == "inactive":
+            return Knowledge("inactive", options.get("returns", annotated_form(method)))
     name, home = getattr(function, "__name__", ""), getattr(function, "__module__", None) or ""
     owner = owner or type(getattr(function, "__self__", None))
     package = (home if owner is type(None) else owner.__module__).partition(".")[0]

@@ -8,7 +8,7 @@ from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.routines import regions
 from enzpy.frontend.routines.regions import Leaf, floats_in, map_floats
 from enzpy.ir import opcodes
-from enzpy.ir.nodes import Value
+from enzpy.ir.nodes import Block, Function, Op, Value
 from enzpy.ir.traverse import walk
 from enzpy.ir.types import Type, holds_floats
 from enzpy.library import lengths, storing, views
@@ -24,6 +24,11 @@ def applied(
 ) -> Iterator[Value]:
     op = c.effect("apply", *args, routine=routine)
     return iter([op.add_result(type_) for type_ in types])
+
+
+def keep_checks(op: Op, function: Function) -> None:
+    if any(inner.code in opcodes.OBSERVABLE for inner in walk(function.body.ops)):
+        op.attrs["checked"] = True
 
 
 def conformed(c: Lowering, model: Symbol, given: Symbol, name: str) -> list[Leaf]:
@@ -84,6 +89,8 @@ class Inner:
         results = applied(
             c, self.base, self.operands, [y.type for y in region.function.body.yields]
         )
+        self._checker: tuple[Op, Block] | None = c.block.ops[-1], c.block
+        keep_checks(c.block.ops[-1], region.function)
         self.value = regions.rebuild(c, self._model, results)
         finals = [regions.like(c, x, results) for x in self.finals]
         for place, (array, final) in enumerate(zip(self.finals, finals, strict=True)):
@@ -159,6 +166,16 @@ class Inner:
     def keep(self) -> None:
         """For derivatives that are taken later, when the outer arrays may have changed."""
         self._outer = [self.c.private(value) for value in self._outer]
+        self._checker = None
+
+    def _derived(self, routine: Routine, given: list[Value], types: list[Type]) -> Iterator[Value]:
+        """A derivative that follows at once makes the function's checks, which saves a run."""
+        c = self.c
+        found = applied(c, routine, [*self.operands, *given], types)
+        op, block = self._checker or (None, None)
+        if op and block is c.block and op.attrs.pop("checked", False):
+            c.block.ops[-1].attrs["checked"] = True
+        return found
 
     @property
     def operands(self) -> list[Value]:
@@ -175,7 +192,7 @@ class Inner:
         types = regions.types_of(outputs)
         places = tuple(range(len(self._own))), self._outputs(len(types))
         routine = Tangent(self.base.quiet(), *places, with_primal=False)
-        found = applied(c, routine, [*self.operands, *regions.values_of(c, directions)], types)
+        found = self._derived(routine, regions.values_of(c, directions), types)
         return [regions.owned(c, regions.like(c, leaf, found)) for leaf in outputs]
 
     def cotangents(self, seeds: Sequence[Leaf | None]) -> list[Leaf]:
@@ -190,7 +207,7 @@ class Inner:
         inputs = tuple(range(len(self._own)))
         routine = Pullback(self.base.quiet(), len(self.operands), inputs, tuple(places))
         given = regions.values_of(c, [seed for seed in seeds if seed is not None])
-        found = applied(c, routine, [*self.operands, *given], regions.types_of(self.inputs))
+        found = self._derived(routine, given, regions.types_of(self.inputs))
         return [regions.owned(c, regions.like(c, leaf, found)) for leaf in self.inputs]
 
     def by_argument(self, leaves: Sequence[Symbol]) -> list[Symbol]:

@@ -18,7 +18,7 @@ from enzpy.frontend.routines.either_way import (
     form_of,
     writable,
 )
-from enzpy.frontend.routines.nested import Keywords, applied, conformed, same_shapes
+from enzpy.frontend.routines.nested import Keywords, applied, conformed, keep_checks, same_shapes
 from enzpy.frontend.routines.regions import Leaf, floats_in, map_floats
 from enzpy.ir.nodes import FALSE, TRUE, Function, Value
 from enzpy.ir.types import BOOL, Type, holds_floats
@@ -113,6 +113,7 @@ class _Ruled:
         functions = {key: region.taking(outer, len(self.types)) for key, region in found.items()}
         operands = [*regions.values_of(c, self.passed), *outer]
         flat = applied(c, self.routine(functions, len(results)), operands, results)
+        keep_checks(c.block.ops[-1], functions["primal"])
         value = regions.rebuild(c, self.model, flat)
         for array in self.mutated:
             views.require_writable(c, array)
