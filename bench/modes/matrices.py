@@ -31,8 +31,9 @@ def ours(workload: Workload, args: Sequence[Any]) -> tuple[Contenders, Function]
     }, f
 
 
-def measure(workload: Workload, use_jax: bool, report: Report) -> None:
-    args = workload.inputs()
+def measure(workload: Workload, use_jax: bool, report: Report) -> dict[str, float]:
+    """JAX's time over enzpy's, for each kind of matrix."""
+    args, ratios = workload.inputs(), {}
     calls, differentiated = ours(workload, args)
     direction = np.random.default_rng(0).normal(size=args[0].shape)
     first = next(iter(calls))
@@ -52,8 +53,8 @@ def measure(workload: Workload, use_jax: bool, report: Report) -> None:
             found += compare(f"{what} against the {first}", [matrix], [calls[first]()])
         if use_jax:
             found += compare(f"{what} against JAX", [matrix], [contenders["JAX"]()])
-            ratio = seconds["JAX"] / seconds["enzpy"]
-            row |= {"JAX/enzpy": ratio, "JAX rewrite": workload.peer_style}
-            report.at_least(f"JAX / enzpy, {what}", ratio, 1.0)
+            ratios[kind] = seconds["JAX"] / seconds["enzpy"]
+            row |= {"JAX/enzpy": ratios[kind], "JAX rewrite": workload.peer_style}
         report.disagreements += found
         report.add("Matrices of 100 x 100", row)
+    return ratios

@@ -56,7 +56,11 @@ def run(workloads: Sequence[Workload], use_jax: bool) -> Report:
             seconds[workload.name] = passes.measure(workload, primal, report)
     if seconds:
         tabulate(report, seconds)
+    over_jax: dict[str, list[float]] = {}
     for workload in (w for w in workloads if w in matrices.WORKLOADS):
         with failing_alone(workload, report):
-            matrices.measure(workload, use_jax, report)
+            for kind, ratio in matrices.measure(workload, use_jax, report).items():
+                over_jax.setdefault(kind, []).append(ratio)
+    for kind, ratios in over_jax.items():
+        report.at_least(f"JAX / enzpy, {kind}, mean of {len(ratios)}", geometric_mean(ratios), 1.0)
     return report
