@@ -20,6 +20,7 @@ from enzpy.ir.types import INT
 from enzpy.ir.verifier import verify
 from enzpy.optimize import schedule
 from enzpy.optimize.products import call_blas
+from enzpy.optimize.threads import share_loops
 from enzpy.settings import Settings
 
 STAGES = ("lowered", "optimized", "differentiated", "final")
@@ -63,7 +64,8 @@ class _Compilation:
         elif not request.split:
             check_seeds_early(function)
         sparse = [self.use_sparsity] * request.matrix
-        run(function, schedule.after(self.varying if request.width else None, sparse))
+        threads = self.modes.settings.threads and self.modes.settings.optimize
+        run(function, schedule.after(self.varying if request.width else None, sparse, threads))
         call_blas(function)  # after the optimiser, which does not know what a product touches
         if request.matrix:
             self.fill_matrix()
@@ -72,6 +74,8 @@ class _Compilation:
         if request.width:
             self.batch(self.entries[-1])
         self.callees = self.modes.link(self.entries)
+        if threads:
+            share_loops(self.entries, self.callees)
         yield "final"
 
     def note_shadows(self, of: dict[Value, int], level: int) -> None:

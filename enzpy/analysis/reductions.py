@@ -1,6 +1,7 @@
 """Finds the carried values that a loop only adds to."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import If, Loop, Op, Value
@@ -8,15 +9,15 @@ from enzpy.ir.traverse import merge_inputs, operands, walk
 from enzpy.ir.types import element_of
 
 
-def sums_in(loop: Loop, code: str) -> set[Value]:
-    """The parameters that nothing reads except to add to them, by the operation `code`."""
+def sums_in(loop: Loop, *codes: str) -> set[Value]:
+    """The parameters that nothing reads except to add to them, by the operations `codes`."""
     users: dict[Value, list[Op]] = defaultdict(list)
     for op in walk(loop.body.ops):
         for value in operands(op):
             users[value].append(op)
     found = set()
     for number, param in enumerate(loop.carried):
-        partial = _partial_sums(param, users, code)
+        partial = _partial_sums(param, users, codes)
         yielded = [place for place, value in enumerate(loop.body.yields) if value in partial]
         if yielded == [number]:
             found.add(param)
@@ -32,12 +33,12 @@ def unordered_in(loop: Loop) -> set[Value]:
     return found
 
 
-def _partial_sums(param: Value, users: dict[Value, list[Op]], code: str) -> set[Value]:
+def _partial_sums(param: Value, users: dict[Value, list[Op]], codes: Sequence[str]) -> set[Value]:
     """`param` and the values that are `param` plus something. Empty if it has any other use."""
     partial, pending = {param}, [param]
     for value in pending:
         for user in users[value]:
-            if user.code in (code, "select"):
+            if user.code in (*codes, "select") and (user.code != "sub" or value is user.args[0]):
                 results = user.results
             elif isinstance(user, If | Loop):
                 candidates = (*user.results, *user.blocks[0].params)

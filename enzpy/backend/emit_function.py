@@ -32,7 +32,7 @@ _SAME_OPERATOR = {"plus": "add", "powi": "pow"}
 
 
 def uses_workspace(function: Function) -> bool:
-    return any(
+    return function.threads is not None or any(
         op.code in _NEEDS_WORKSPACE or (op.code == "call" and uses_workspace(op.attrs["callee"]))
         for op in walk(function.body.ops)
     )
@@ -218,6 +218,9 @@ class FunctionWriter:
             return self.copy(op.carried, op.inits) + (
                 self.for_loop(op) if isinstance(op, For) else self.while_loop(op)
             )
+        if op.attrs.get("atomic"):
+            buffer, *index, term = map(self.value, op.args)
+            return [tree.line(self.module.runtime("atomic_add", buffer, tree.grouped(index), term))]
         if op.code in opcodes.WRITES:
             cell = tree.subscript(
                 self.value(op.args[0]), [self.value(i) for i in opcodes.indices(op)]

@@ -63,6 +63,9 @@ def emit(
         for each in large
         if each in outermost and any(op.code == "call" for op in walk(each.body.ops))
     }
+    # Threads need a copy of their own. A second one pays only where a loop makes many short calls.
+    shared = (op.attrs.get("callee") for entry in (*entries, *callees) for op in entry.body.ops)
+    separate |= {each for each in shared if each and each.threads is not None}
     definitions = [writer.kernel(each, False, each in separate) for each in inner]
     definitions += [writer.kernel(entry, True, False) for entry in entries]
     header = _HEADER.format(name=tree.Names().fresh(name))
@@ -148,6 +151,18 @@ class ModuleWriter:
         if separate:
             options["separate"] = tree.literal(True)
         decorator = tree.call("kernel", **options) if options else tree.name("kernel")
-        return tree.define(
-            self.function_names[function], cst.Parameters(params), writer.body(is_entry), decorator
-        )
+        decorators = [decorator]
+        if function.threads is not None:
+            self._imported.add("in_threads")
+            plan = {name: self.option(value, writer) for name, value in function.threads.items()}
+            decorators.insert(0, tree.call("in_threads", **plan))
+        name, body = self.function_names[function], writer.body(is_entry)
+        return tree.define(name, cst.Parameters(params), body, *decorators)
+
+    def option(self, value: object, writer: FunctionWriter) -> Expression:
+        if isinstance(value, dict):
+            pairs = ([self.option(x, writer).node for x in pair] for pair in value.items())
+            return Expression(cst.Dict([cst.DictElement(*pair) for pair in pairs]))
+        if isinstance(value, Slot):
+            return tree.literal(self.slots.setdefault(value, len(self.slots)))
+        return tree.literal(writer.name_of(value) if isinstance(value, Value) else value)

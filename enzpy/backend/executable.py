@@ -78,6 +78,8 @@ class Executable:
         if len(self.spare) < _SPARE_WORKSPACES:
             if self._has_leftovers:
                 workspace.rewind()
+            if workspace.knows_threads:
+                workspace.forget_threads()
             self.spare.append(workspace)
 
     def run(self, *args: Any) -> tuple[Any, ...]:

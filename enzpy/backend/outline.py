@@ -4,6 +4,7 @@ Compile time then grows in step with the program, identical nests are compiled o
 nest's arrays are parameters, which LLVM can be told do not overlap.
 """
 
+from collections.abc import Sequence
 from itertools import combinations
 
 from enzpy.analysis.aliases import Aliases
@@ -15,6 +16,7 @@ from enzpy.ir.nodes import Block, Const, Function, Loop, Op, Value
 from enzpy.ir.printer import show
 from enzpy.ir.traverse import blocks_in, captured, clone, operands, use_counts, walk
 from enzpy.ir.types import INT
+from enzpy.optimize.threads.sharing import Sharing
 
 _DEEPEST = 12  # Python allows 20 nested loops
 _MOST_NESTS = 12
@@ -59,6 +61,12 @@ def _repeat_offsets(root: Block) -> None:
         block.yields = repeated(block.yields, block)
 
 
+def _anonymous(option: object, params: list[Value]) -> str:
+    if isinstance(option, dict):
+        return str([(_anonymous(k, params), _anonymous(v, params)) for k, v in option.items()])
+    return repr(params.index(option) if isinstance(option, Value) else option)
+
+
 def _call_of(op: Op) -> Position | None:
     return op.position.caller if op.position else None
 
@@ -83,6 +91,9 @@ class _Outliner:
             if op.code == "turn":
                 self.sweep = "reverse"
             if op.blocks and (depth >= _DEEPEST or self.deserves_own(op, parameters)):
+                if "threads" in op.attrs:
+                    block.ops.append(self.extract_shared(op, block))
+                    continue
                 offsets: list[Op] = []
                 while block.ops and is_offset(block.ops[-1]) and block.ops[-1].result in op.args:
                     offsets.insert(0, block.ops.pop())
@@ -94,7 +105,9 @@ class _Outliner:
     def deserves_own(self, op: Op, parameters: set[Value] | None) -> bool:
         if not isinstance(op, Loop):
             return False
-        if parameters is None or _call_of(op) != self.call:  # a helper's loop may well recur
+        if parameters is None or "threads" in op.attrs:
+            return True
+        if _call_of(op) != self.call:  # a helper's loop may well recur
             return True
         buffers = (v for v in captured(op.body) if v.is_buffer and not v.made_by("window"))
         return not parameters.issuperset(buffers)
@@ -135,10 +148,26 @@ class _Outliner:
                     self.named[key] = self.names.fresh(name_for(value) or "c")
                 value.name = self.named[key]
 
-    def extract(self, ops: list[Op], results: list[Value]) -> Op:
+    def extract_shared(self, loop: Op, block: Block) -> Op:
+        """The function takes a cost, a range and what the loop carries, ahead of the rest."""
+        sharing: Sharing = loop.attrs.pop("threads")
+        assert sharing.cost is not None
+        call = self.extract([loop], loop.results, [sharing.cost, *loop.args], sharing)
+        given = {op.result: op.args[0] for op in block.ops if op.code == "per_part"}
+        block.ops[:] = [op for op in block.ops if op.code != "per_part"]
+        call.args = [given.get(arg, arg) for arg in call.args]
+        return call
+
+    def extract(
+        self,
+        ops: list[Op],
+        results: list[Value],
+        leading: Sequence[Value] = (),
+        sharing: Sharing | None = None,
+    ) -> Op:
         body = Block()
         body.ops, body.yields = list(ops), list(results)
-        body.params = captured(body)
+        body.params = list(dict.fromkeys([*leading, *captured(body)]))
         self.name_apart(body.params)
         written = self.aliases.written(ops)
         buffers = [param for param in body.params if param.is_buffer]
@@ -155,12 +184,16 @@ class _Outliner:
         name = f"{where.function}_line{where.line}_{sweep}" if where else "seed"
         name = ops[-1].attrs.get("title", name)
         outer_call, self.call = self.call, _call_of(ops[-1])
+        body.ops = []
         for op in ops:
+            op = self.extract_shared(op, body) if "threads" in op.attrs else op
             for inner in op.blocks:
                 self.visit(inner, set(body.params), 1)
+            body.ops.append(op)
         self.call = outer_call
-        function = Function(name, body, overlaps)
-        function = self.functions.setdefault(show(function, anonymous=True), function)
+        function = Function(name, body, overlaps, threads=sharing.options() if sharing else None)
+        key = show(function, anonymous=True) + _anonymous(function.threads, body.params)
+        function = self.functions.setdefault(key, function)
         call = Op("call", body.params, where, {"callee": function})
         call.results = list(results)  # the callee is emitted by itself, so they can share values
         return call

@@ -151,9 +151,9 @@ def define(
     function: str,
     params: cst.Parameters,
     body: Sequence[Statement],
-    decorator: Expression | None = None,
+    *decorated_by: Expression,
 ) -> cst.FunctionDef:
-    decorators = [cst.Decorator(decorator.node)] if decorator else []
+    decorators = [cst.Decorator(decorator.node) for decorator in decorated_by]
     return cst.FunctionDef(
         cst.Name(function), params, suite(body), decorators, leading_lines=[cst.EmptyLine()] * 2
     )

@@ -19,8 +19,8 @@ def _wrapped_line(line: str) -> str:
     pieces, start, depth, brackets = [], 0, 0, ""
     for token in tokenize.generate_tokens(io.StringIO(text).readline):
         if token.type == tokenize.OP:
-            depth += (token.string in "([") - (token.string in ")]")
-            brackets = (brackets + token.string * (token.string in "(["))[:depth]
+            depth += (token.string in "([{") - (token.string in ")]}")
+            brackets = (brackets + token.string * (token.string in "([{"))[:depth]
             if token.string == "," and brackets == "(":
                 pieces.append(text[start : token.end[1]])
                 start = token.end[1]

@@ -40,7 +40,7 @@ class Modes:
             routine = op.attrs["routine"]
             if routine not in built:
                 callee = built[routine] = routine.build(self)
-                self.run(callee, schedule.after(None))
+                self.run(callee, schedule.after(None, threads=self.settings.threads))
                 call_blas(callee)
                 callees += [*self.link([callee]), callee]
             op.code, op.attrs = "call", {"callee": built[routine]}

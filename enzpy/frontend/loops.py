@@ -100,8 +100,13 @@ def _repeat(
     def at(k: Value) -> Value:
         return iteration(sequence.item(k))
 
+    def counted() -> Loop:
+        loop = c.for_loop(start, stop, sequence.descending, name)
+        loop.attrs.update({"parallel": True} if sequence.parallel else {})
+        return loop
+
     if not c.about(syntax.can_leave, node):
-        _iterate(c, node, lambda: c.for_loop(start, stop, sequence.descending, name), at)
+        _iterate(c, node, counted, at)
     elif sequence.descending:
         count = sequences.length(c, sequence)
         item = lambda k: iteration(sequences.nth(c, sequence, k))  # noqa: E731

@@ -224,6 +224,9 @@ class Function:
     seeds: list[Value] = field(default_factory=list)
     """The parameters that hold the results' cotangents, or the scalar inputs' tangents."""
 
+    threads: dict[str, Any] | None = None
+    """For an outlined loop that threads may share, the options of `in_threads`."""
+
     @property
     def params(self) -> list[Value]:
         return self.body.params

@@ -26,7 +26,7 @@ the type of their result, unless noted. Indices are already checked and not nega
     relayout(b)             the same memory under a type with more leading axes or any layout
     alloc(*shape)           a new buffer: in workspace `slot`, or on the heap if it has none
     load(b, *index), store(b, *index, x)
-    accumulate(b, *index, x)    b[index] += x; may be reordered unless `ordered`
+    accumulate(b, *index, x)    b[index] += x; may be reordered unless `ordered`, and be `atomic`
     window(b, *index, n, count)         a run along b's last axis, which is broadcast if n is 1
     settle(b, *index, n, count, w)      completes the sums that went into a `zeroed` window
     add_product(m, n, k, *c, *a, *b)    c += a @ b. Each matrix is a buffer, its first index, and
@@ -48,6 +48,7 @@ the type of their result, unless noted. Indices are already checked and not nega
     turn()                  where the forward sweep ends and the reverse sweep starts
     call(*values)           runs the function `callee`
     tape_top(), rewind(top) where the tape in `slot` ends, and a return to there
+    per_part(x)             x, unless threads share the next loop: then each part has its own
 
 Only the front end has complex numbers. A cast of one takes its real part, and its `abs` is complex.
 
@@ -64,7 +65,8 @@ or divided by a single number. `ne` of batches asks about any lane, and `eq` abo
     batched(b)              the same memory, with its last axis as the lanes
 
 A `for` loop marked `array` runs over an axis of a whole-array operation, and one marked `product`
-over a side of a matrix product. The marks only say which transformations are likely to pay.
+over a side of a matrix product. One marked `parallel` is a `prange`, whose sums may be reordered.
+Beyond that, the marks only say which transformations are likely to pay.
 A loop's `title` names its kernel.
 """
 
@@ -122,6 +124,7 @@ ALL = (
         "turn",
         "tape_top",
         "rewind",
+        "per_part",
         "call",
         "if",
         "for",

@@ -4,7 +4,6 @@ import operator
 from dataclasses import replace
 from functools import reduce
 
-import numba
 import numpy as np
 
 from enzpy.annotations import stop_gradient
@@ -45,7 +44,6 @@ from enzpy.library.values import (
 from enzpy.library.views import converted
 
 _ZERO = literal(0)
-FUNCTIONS[numba.prange] = FUNCTIONS[range]
 FUNCTIONS[any], FUNCTIONS[all] = composite(composites.any_of), composite(composites.all_of)
 
 

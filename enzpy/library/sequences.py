@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numba
+
 from enzpy.ir.nodes import ZERO, Const, Value, const
 from enzpy.kinds import LONGEST_SEQUENCE
 from enzpy.library import views
@@ -86,7 +88,7 @@ def unpack(c: Context, value: Symbol, count: int) -> list[Symbol]:
 @implements(range)
 def _range(
     c: Context, first: Symbol, last: Symbol | None = None, by: Symbol | None = None, /
-) -> Symbol:
+) -> Sequence:
     start, stop = (
         (ZERO, as_index(c, first)) if last is None else (as_index(c, first), as_index(c, last))
     )
@@ -101,6 +103,13 @@ def _range(
     last_step = c("sub", c("sub", stop, start), c("select", c("gt", step, 0), 1, -1))
     count = c("add", c("floordiv", last_step, step), 1)
     return Sequence(ZERO, count, lambda k: Scalar(c("add", c("mul", k, step, exact=True), start)))
+
+
+@implements(numba.prange)
+def _prange(
+    c: Context, first: Symbol, last: Symbol | None = None, by: Symbol | None = None, /
+) -> Symbol:
+    return replace(_range(c, first, last, by), parallel=True)
 
 
 @implements(enumerate)

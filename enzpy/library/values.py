@@ -147,6 +147,7 @@ class Sequence(Symbol):
     descending: bool = False
     unrolled: int | None = None  # a bound on the length, if items must be taken one by one
     name: str = "range"  # any other can be consumed only once
+    parallel: bool = False  # a `prange`
 
     def describe(self) -> str:
         return f"a `{self.name}` object"

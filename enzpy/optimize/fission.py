@@ -155,6 +155,7 @@ class _Fission:
             buffer = self.buffers.alloc(
                 BufferType(value.scalar_type, 1), [const(_BLOCK)], False, name
             )
+            self.buffers.block.ops[-1].attrs["scratch"] = True
             saving.store(buffer, [saving("sub", vector.counter, first)], value)
             mapping[value] = loading.load(buffer, [loading("sub", serial.counter, first)])
 

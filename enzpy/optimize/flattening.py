@@ -109,4 +109,5 @@ def _flatten(b: Builder, loops: list[For]) -> None:
             op.args[1] = b("select", is_flat, size, op.args[1])
     for loop, stop in zip(loops, flattened(lengths), strict=True):
         loop.args[1] = stop
-    loops[0].attrs["flattened"] = True
+    for loop in loops[:-1]:
+        loop.attrs["flattened"] = True

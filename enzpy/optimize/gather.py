@@ -12,9 +12,11 @@ from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Const, For, Function, Loop, Op, Value, const
 from enzpy.ir.traverse import blocks_in, defined_in, walk
+from enzpy.optimize.long_sums import in_blocks
 from enzpy.optimize.peephole import offset_of, shifted
+from enzpy.optimize.threads import is_worth_sharing
 
-_WIDEST = 8
+_WIDEST, _BLOCK = 8, 1024
 # A buffer, the axis that moves, the other indices, and what the moving one is near.
 Row = tuple[Value, int, tuple[Value, ...], Value]
 
@@ -30,6 +32,25 @@ def gather_stencils(function: Function) -> None:
             for row, updates in plans.get(op, {}).items():
                 assert isinstance(op, For)
                 _gather(op, row, updates, Builder(block, op.position))
+
+
+def block_scatters(function: Function) -> None:
+    """Threads cannot share a loop whose sums travel with it, but they can share blocks of it."""
+    dependence = Dependence(function)
+    chosen = [
+        loop
+        for loop in dependence.nesting.order
+        if isinstance(loop, For)
+        and not loop.descending
+        and is_worth_sharing(loop, dependence.nesting)
+        and not any(is_worth_sharing(x, dependence.nesting) for x in dependence.nesting.loops(loop))
+        and all(op.code in opcodes.IN_FLAT_LOOP for op in walk(loop.body.ops))
+        and _scatters(loop, dependence)
+    ]
+    for loop in chosen:
+        b, ops = Builder(position=loop.position), dependence.nesting.block_of[loop].ops
+        outer = in_blocks(loop, b, _BLOCK)
+        ops[ops.index(loop) : ops.index(loop) + 1] = [*b.block.ops, outer]
 
 
 def _offset(update: Op, axis: int) -> int:

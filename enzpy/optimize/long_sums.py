@@ -50,7 +50,7 @@ def _sums_columns(nest: Variation) -> bool:
 
 
 def _in_row_blocks(loop: For, b: Builder) -> For:
-    outer = _in_blocks(loop, b)
+    outer = in_blocks(loop, b)
     first, stop = loop.args[:2]
     ahead, inside = Builder(position=loop.position), Builder(position=loop.position)
     loop.args[:2] = ZERO, ahead("sub", stop, first)
@@ -70,18 +70,20 @@ def _widen(loop: For, b: Builder) -> None:
     sums = sums_in(loop, "plus")
     narrow = [n for n, param in enumerate(loop.carried) if param in sums and param.type == FLOAT32]
     if narrow and _is_innermost(loop) and not loop.descending:
-        loop = _in_blocks(loop, b)
+        loop = in_blocks(loop, b)
     b.append(loop)
     for number in reversed(narrow) if not _is_innermost(loop) else ():
         _carry_in_double(loop, number, b)
 
 
-def _in_blocks(loop: For, b: Builder) -> For:
-    count = b("floordiv", b("add", b("sub", loop.stop, loop.start), _BLOCK - 1), _BLOCK)
+def in_blocks(loop: For, b: Builder, size: int = _BLOCK) -> For:
+    """A loop over blocks, for the caller to append. It holds `loop`, which runs over one."""
+    count = b("floordiv", b("add", b("sub", loop.stop, loop.start), size - 1), size)
     outer = Builder(position=loop.position).for_loop(ZERO, count, name="block")
     inside = Builder(outer.body, loop.position)
-    first = inside("add", inside("mul", outer.counter, _BLOCK, exact=True), loop.start)
-    loop.args[:2] = first, inside("min", inside("add", first, _BLOCK), loop.stop)
+    first = inside("add", inside("mul", outer.counter, size, exact=True), loop.start)
+    loop.args[:2] = first, inside("min", inside("add", first, size), loop.stop)
+    outer.attrs["parallel" if "parallel" in loop.attrs else "blocks"] = True
     enclose(loop, outer)
     return outer
 

@@ -19,7 +19,7 @@ from enzpy.optimize.fission import split_serial_parts
 from enzpy.optimize.flattening import flatten_nests
 from enzpy.optimize.fusing import fuse_arrays
 from enzpy.optimize.fusing.siblings import merge_siblings
-from enzpy.optimize.gather import gather_stencils
+from enzpy.optimize.gather import block_scatters, gather_stencils
 from enzpy.optimize.induction import replace_inductions
 from enzpy.optimize.invariants import hoist_invariants
 from enzpy.optimize.lanes import vectorise_across_rows
@@ -105,13 +105,15 @@ _AFTER: list[Pass] = [
 ]
 
 
-def after(batched: Callable[[], Set[Value]] | None, sparse: Sequence[Pass] = ()) -> list[Pass]:
+def after(
+    batched: Callable[[], Set[Value]] | None, sparse: Sequence[Pass] = (), threads: bool = False
+) -> list[Pass]:
     """`batched` finds the values that will be vectors, whose loops need not vectorise as well.
 
     The `sparse` passes know which of those are zero.
     """
     if batched is None:
-        shaping, fission = _SHAPE_INNER_LOOPS, split_serial_parts
+        shaping, fission = [*_SHAPE_INNER_LOOPS, *[block_scatters] * threads], split_serial_parts
         return [*_AFTER, *shaping, *_TUNE_INNER_LOOPS, fission, *_TIDY, mark_simd]
     return [
         *_AFTER,

@@ -99,7 +99,7 @@ def _wrap(loop: For, spreads: list[Op], b: Builder, aliases: Aliases) -> None:
             b("select", is_broadcast, needed, count),
         )
     outer = b.for_loop(ZERO, count, loop.descending, "strip")
-    outer.attrs = {**loop.attrs, **outer.attrs}
+    outer.attrs = {**loop.attrs, **outer.attrs, "strips": True}
     block, b.block = b.block, outer.body
     first = b("mul", outer.counter, width, exact=True)
     stop = b("min", b("add", first, width), loop.stop)

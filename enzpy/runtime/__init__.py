@@ -77,5 +77,7 @@ from enzpy.runtime.scalar import (
     truncate,
 )
 from enzpy.runtime.session import Session
+from enzpy.runtime.threads.copies import atomic_add
+from enzpy.runtime.threads.launch import in_threads
 from enzpy.runtime.vecmath import cos, exp, expm1, log, log1p, pow, powi, sin, tanh
 from enzpy.runtime.windows import settle, window, window_for_sums

@@ -6,7 +6,7 @@ lowered one by one, then linked into the entry point and optimised together, onc
 
 import operator
 from collections.abc import Sequence
-from functools import cache
+from functools import partial
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -25,6 +25,13 @@ from enzpy.runtime.primitive import Primitive, primitive_of
 def compile_entry(entry: Kernel) -> Any:
     """numba's `CompileResult` for a kernel that Python calls."""
     return _compile(entry, entry.argument_types, inner=False)
+
+
+def compile_inner(kernel: Kernel, *argument_types: Any) -> Any:
+    """The same for one that other kernels call."""
+    if argument_types not in kernel.inner_versions:
+        kernel.inner_versions[argument_types] = _compile(kernel, argument_types, inner=True)
+    return kernel.inner_versions[argument_types]
 
 
 def _compile(kernel: Kernel, argument_types: Sequence[Any], inner: bool) -> Any:
@@ -53,9 +60,7 @@ def _typeof_kernel(kernel: Kernel, _: Any) -> Any:
 
 
 def _callable_from_kernels(kernel: Kernel) -> Primitive:
-    @cache
-    def compiled(*argument_types: Any) -> Any:
-        return _compile(kernel, argument_types, inner=True)
+    compiled = partial(compile_inner, kernel)
 
     def result_type(*argument_types: Any) -> Any:
         return compiled(*map(types.unliteral, argument_types)).signature.return_type

@@ -22,7 +22,13 @@ class Kernel:
         function.__module__ = __name__
         self.numba_type: Any = None
         self.compiled: Any = None
+        self.inner_versions: dict[tuple[Any, ...], Any] = {}  # by the types of its arguments
         self._uncompiled: Any = None
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        code = self.function.__code__
+        return tuple(code.co_varnames[: code.co_argcount])
 
     @property
     def argument_types(self) -> list[Any]:

@@ -14,6 +14,7 @@ from enzpy.runtime.workspace import (
     BLOCK,
     CACHE_LINE,
     CAPACITY,
+    CLEAR_IN_PARTS,
     HELD,
     LIMIT,
     OUT_OF_MEMORY,
@@ -21,6 +22,8 @@ from enzpy.runtime.workspace import (
     ROW,
     SHADOW_SLOT,
     SLACK,
+    TEAM,
+    THREADS,
     USED,
     Workspace,
 )
@@ -28,6 +31,7 @@ from enzpy.runtime.workspace import (
 I1, I8, I64 = ir.IntType(1), ir.IntType(8), ir.IntType(64)
 BYTES, WORDS = I8.as_pointer(), I64.as_pointer()
 Shape = tuple[int, ...]
+_CLEARED_PER_THREAD = 2**14  # bytes
 
 
 def _define_grow(module: Any) -> Any:
@@ -79,7 +83,28 @@ def _cell(builder: Any, row: Any, column: int) -> Any:
     return builder.gep(row, [I64(column)])
 
 
-class _Slot:
+def of_header(builder: Any, ws: Any, column: int) -> Any:
+    return builder.load(_cell(builder, builder.inttoptr(ws, WORDS), column))
+
+
+def of_team(builder: Any, ws: Any, place: Any) -> Any:
+    return builder.load(builder.gep(builder.inttoptr(of_header(builder, ws, TEAM), WORDS), [place]))
+
+
+def _clear_with_threads(b: Any, ws: Any, data: Any, size: Any) -> None:
+    """Once a call uses threads, each had better find its share of an array in its own cache."""
+    threads, most = of_header(b, ws, THREADS), b.sdiv(size, I64(_CLEARED_PER_THREAD))
+    parts = call_c(b, "llvm.smin.i64", I64, [threads, most])
+    with b.if_else(b.icmp_signed(">", parts, I64(1)), likely=False) as (several, one):
+        with several:
+            kind = ir.FunctionType(ir.VoidType(), [I64] * 3).as_pointer()
+            clear = b.inttoptr(of_team(b, ws, I64(CLEAR_IN_PARTS)), kind)
+            b.call(clear, [b.ptrtoint(data, I64), size, parts])
+        with one:
+            cgutils.memset(b, data, size, 0)
+
+
+class SlotWriter:
     """Emits the code that manages one slot."""
 
     def __init__(self, context: Any, builder: Any, ws: Any, number: Any) -> None:
@@ -112,7 +137,7 @@ class _Slot:
         return self.at(top)
 
 
-class _Array:
+class ArrayWriter:
     """Emits a C-contiguous array of a run-time shape. Negative lengths count as 0."""
 
     def __init__(self, context: Any, builder: Any, kind: Any, shape: Any) -> None:
@@ -150,14 +175,14 @@ def _array_type(*args: Any) -> Any:
 
 def _lower_in_slot(action: str) -> Any:
     def lower(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-        slot = _Slot(context, builder, args[0], args[1])
-        array = _Array(context, builder, signature.return_type, args[2])
+        slot = SlotWriter(context, builder, args[0], args[1])
+        array = ArrayWriter(context, builder, signature.return_type, args[2])
         if action in ("push", "pop"):
             return array.at(getattr(slot, action)(array.size))
         slot.reserve(array.size)
         data = slot.at(I64(0))
         if action == "zeros":
-            array.clear(data)
+            _clear_with_threads(builder, args[0], data, array.size)
         return array.at(data)
 
     return lower
@@ -208,7 +233,7 @@ def pop_frame(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> Any:
 def _scalar_cell(context: Any, builder: Any, args: Sequence[Any], kind: Any, action: str) -> Any:
     stored = context.get_data_type(kind)
     size = I64(context.get_abi_sizeof(stored))
-    place = getattr(_Slot(context, builder, args[0], args[1]), action)(size)
+    place = getattr(SlotWriter(context, builder, args[0], args[1]), action)(size)
     return builder.bitcast(place, stored.as_pointer())
 
 
@@ -235,13 +260,15 @@ def pop(ws: Workspace, slot: int, dtype: Any) -> Any:
     return ws.pop(slot)
 
 
-@primitive(returns(types.int64), lambda context, b, _, args: _Slot(context, b, *args).get(USED))
+@primitive(
+    returns(types.int64), lambda context, b, _, args: SlotWriter(context, b, *args).get(USED)
+)
 def tape_top(ws: Workspace, slot: int) -> int:
     return ws.tops.get(slot, 0)
 
 
 def _lower_rewind(context: Any, builder: Any, _: Any, args: Sequence[Any]) -> Any:
-    builder.store(args[2], _cell(builder, _Slot(context, builder, *args[:2]).row, USED))
+    builder.store(args[2], _cell(builder, SlotWriter(context, builder, *args[:2]).row, USED))
     return context.get_dummy_value()
 
 
@@ -253,7 +280,7 @@ def rewind(ws: Workspace, slot: int, top: int) -> None:
 
 def _lower_on_heap(zeroed: bool) -> Any:
     def lower(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-        array = _Array(context, builder, signature.return_type, args[0])
+        array = ArrayWriter(context, builder, signature.return_type, args[0])
         meminfo = context.nrt.meminfo_alloc_aligned_unchecked(builder, array.size, CACHE_LINE)
         raise_unless(
             context, builder, cgutils.is_not_null(builder, meminfo), MemoryError, OUT_OF_MEMORY
@@ -301,7 +328,7 @@ def relayout(array: np.ndarray, rank: int, layout: str) -> np.ndarray:
 
 def _lower_reshaped(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     old = context.make_array(signature.args[0])(context, builder, args[0])
-    return _Array(context, builder, signature.return_type, args[1]).at(old.data, old.meminfo)
+    return ArrayWriter(context, builder, signature.return_type, args[1]).at(old.data, old.meminfo)
 
 
 @primitive(lambda a, shape: types.Array(a.dtype, len(shape), "C"), _lower_reshaped)
@@ -313,7 +340,7 @@ def reshaped(array: np.ndarray, shape: Shape) -> np.ndarray:
 
 
 def _lower_new_id(context: Any, builder: Any, _: Any, args: Sequence[Any]) -> Any:
-    table = _Slot(context, builder, args[0], I64(SHADOW_SLOT))
+    table = SlotWriter(context, builder, args[0], I64(SHADOW_SLOT))
     offset = table.get(USED)
     builder.store(I64(0), builder.bitcast(table.push(I64(8)), WORDS))
     return builder.not_(offset)
@@ -326,12 +353,12 @@ def new_id(ws: Workspace) -> int:
 
 
 def _shadow_cell(context: Any, builder: Any, ws: Any, number: Any) -> Any:
-    place = _Slot(context, builder, ws, I64(SHADOW_SLOT)).at(builder.not_(number))
+    place = SlotWriter(context, builder, ws, I64(SHADOW_SLOT)).at(builder.not_(number))
     return builder.bitcast(place, BYTES.as_pointer())
 
 
 def _lower_shadow_of(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-    array = _Array(context, builder, signature.return_type, args[2])
+    array = ArrayWriter(context, builder, signature.return_type, args[2])
     found = cgutils.alloca_once(builder, BYTES, zfill=True)
     with builder.if_then(builder.icmp_signed("<", args[1], I64(0))):
         cell = _shadow_cell(context, builder, args[0], args[1])

@@ -36,6 +36,8 @@ def write_blocks(b: Builder, plan: Survey, lanes_innermost: bool) -> list[Value]
         for packer in packers:
             packer.finish(b)
         blocks.body.yields = _add_up(b, totals, sums, writer.width)
+    for allocation in writer.allocations.block.ops:
+        allocation.attrs["scratch"] = True
     b.block.ops[place:place] = writer.allocations.block.ops
     return list(blocks.results)
 

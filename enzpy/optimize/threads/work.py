@@ -1,0 +1,75 @@
+"""Estimates what an iteration of a loop costs, from what is known before the loop starts."""
+
+from collections import defaultdict
+
+from enzpy.analysis.dependence import Dependence
+from enzpy.analysis.linear import Linear, combine, constant_of, unknowns
+from enzpy.ir import opcodes
+from enzpy.ir.builder import Builder
+from enzpy.ir.nodes import ZERO, For, Loop, Op, Value, const
+from enzpy.ir.traverse import defined_in
+
+_GUESSED_TRIPS = 100  # where data decide
+_VECTOR_GAIN, _CALL_COST = 4, 200
+Lengths = tuple[tuple[Value, Value], ...]  # the bounds of nested loops
+
+
+class Work:
+    def __init__(self, loop: For, dependence: Dependence) -> None:
+        self.loop, self.ranges, self.inside = loop, dependence.ranges, defined_in([loop])
+        self.is_uneven = False
+        self.costs: dict[Lengths, float] = defaultdict(float, {(): 0.0})
+        self._add(loop, (), 1.0)
+
+    @property
+    def innermost(self) -> tuple[int, float]:
+        """How many loops of unknown length nest in this one, and the cost of a body that deep."""
+        return max((len(lengths), cost) for lengths, cost in self.costs.items())
+
+    def per_iteration(self, b: Builder, least: float) -> Value:
+        """Only the deepest nests count. `least` is a floor for the cost of their bodies."""
+        total: Value = ZERO
+        for lengths, cost in self.costs.items():
+            if len(lengths) == self.innermost[0]:
+                term: Value = const(min(round(max(cost, least, 1)), 2**30))
+                for start, stop in lengths:
+                    term = b("mul", b("sub", stop, start), term)
+                total = b("add", total, term)
+        return total
+
+    def _add(self, owner: Op, lengths: Lengths, times: float) -> None:
+        share = times / (_VECTOR_GAIN if owner.attrs.get("simd") else 1)
+        for op in (op for block in owner.blocks for op in block.ops):
+            if isinstance(op, Loop):
+                trips = self._trips(op)
+                if isinstance(trips, int):
+                    self._add(op, lengths, times * trips)
+                elif not op.attrs.keys() & {"edges", "rare"}:
+                    self._add(op, (*lengths, trips), times)
+            elif op.blocks:
+                self._add(op, lengths, share)
+            elif op.code == "add_product":
+                sides = [(ZERO, side) for side in op.args[:3] if side not in self.inside]
+                self.costs[(*lengths, *sides)] += times / _VECTOR_GAIN
+            else:
+                cost = _CALL_COST if op.code == "call" else opcodes.cost(op)
+                self.costs[lengths] += share * cost
+
+    def _trips(self, loop: Loop) -> int | tuple[Value, Value]:
+        clamped = loop.stop.made_by("min") if loop.stop in self.inside else None
+        start = self.ranges.linear(loop.start)
+        stops = clamped.args if clamped else [loop.stop]
+        forms: list[Linear] = [combine(self.ranges.linear(stop), start, -1) for stop in stops]
+        if isinstance(loop, For):
+            for form in forms:
+                if (count := constant_of(form)) is not None:
+                    return max(count, 0)
+            for stop, form in zip(stops, forms, strict=True):
+                if self.inside.isdisjoint([loop.start, stop]):
+                    return loop.start, stop
+                if self.inside.isdisjoint(form) and len(lengths := unknowns(form)) == 1:
+                    return ZERO, lengths[0]
+        self.is_uneven = True
+        if isinstance(loop, For) and self.loop.counter in forms[0]:  # a triangle
+            return self.loop.start, self.loop.stop
+        return _GUESSED_TRIPS

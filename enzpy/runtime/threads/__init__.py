@@ -1,0 +1,1 @@
+"""Runs the parts of one loop on several threads."""
