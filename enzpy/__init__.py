@@ -29,7 +29,7 @@ from enzpy.api.gradients import grad, gradient, gradient_, value_and_grad, vjp
 from enzpy.api.inspection import source
 from enzpy.api.jacobians import hessian, jacobian
 from enzpy.api.thunks import autodiff_thunk
-from enzpy.errors import ArgumentError, EnzpyError, MissingRuleError, UnsupportedError
+from enzpy.errors import ArgumentError, DeviceError, EnzpyError, MissingRuleError, UnsupportedError
 from enzpy.rules import inactive, with_partials, with_rules
 from enzpy.shadows import make_zero, make_zero_
 
@@ -54,6 +54,7 @@ __all__ = [
     "onehot",
     "ArgumentError",
     "Const",
+    "DeviceError",
     "Duplicated",
     "DuplicatedNoNeed",
     "EnzpyError",

@@ -24,6 +24,10 @@ class ArgumentError(EnzpyError, TypeError, ValueError):
     """A wrong call, such as a shadow of another shape."""
 
 
+class DeviceError(EnzpyError):
+    """There is no GPU or no library to drive one, or the arrays are not all on the same one."""
+
+
 class Position(NamedTuple):
     """A place in the user's source, with the chain of calls that led there."""
 

@@ -27,6 +27,9 @@ class Request(NamedTuple):
     method: str = "reverse"  # or "forward", or "hvp", which is reverse mode over forward mode
     width: int = 0  # how many derivatives one pass carries; 0 for one that is not in a batch
     matrix: bool = False  # a loop over unit seeds, `width` at a time, fills a Jacobian
+    # Or, on a GPU: a whole "kernel", a function that one "thread" calls, or one to "offload".
+    target: str = "cpu"
+    rank: int = 0  # the axes of a kernel's launch; 0 for all that it reads
 
 
 class Input(NamedTuple):
@@ -164,6 +167,8 @@ class Generated:
     slots: int
     tape_slots: tuple[int, ...]
     classes: tuple[tuple[str, Path], ...]  # names in the module for the user's exceptions
+    saved: int = 0  # for one thread in split mode: how many values go from pass to pass
+    on_gpu: bool = False
 
     @cached_property
     def shadowed(self) -> tuple[int, ...]:

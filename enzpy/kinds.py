@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from enzpy.devices import driver
+from enzpy.devices.arrays import DeviceArray
 from enzpy.overlap import is_writable
 
 _INTEGERS = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64"
@@ -21,6 +23,7 @@ DTYPES = {
     np.dtype(name): name for name in f"{_INTEGERS} float32 float64 complex64 complex128".split()
 }
 PYTHON_SCALARS = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
+ARRAYS = np.ndarray | DeviceArray
 LONGEST_SEQUENCE = 1000
 DEEPEST_SEQUENCE = 20
 _LIBRARIES = frozenset(["numpy", "scipy", "numba", "enzpy"])
@@ -84,7 +87,7 @@ class Absent:
 
 def kind_of(value: Any, depth: int = 0) -> Kind:
     cls = type(value)
-    if cls is np.ndarray or cls is np.memmap:
+    if cls is np.ndarray or cls is np.memmap or cls is DeviceArray:
         if value.dtype not in DTYPES:
             return OpaqueKind(f"an array of {value.dtype}")
         return ArrayKind(DTYPES[value.dtype], value.ndim, layout_of(value), is_writable(value))
@@ -109,6 +112,12 @@ def _kind_of_object(value: Any) -> Kind:
         return StaticKind("constant", repr(value))
     if isinstance(value, np.dtype) or _is_fixed_slice(value) or _is_mode(value):
         return StaticKind("constant", repr(value))
+    if type(value).__module__ == "numba.core.types.scalars":  # `from numba import float32`
+        return StaticKind("library", f"numba.{value}")
+    if driver.is_module(value):
+        return StaticKind("library", "numba.cuda")
+    if name := driver.name_in_module(value):
+        return StaticKind("cuda", name)
     if isinstance(value, ModuleType):
         return StaticKind("library" if is_library_module(value) else "module", value.__name__)
     if name := library_name(value):

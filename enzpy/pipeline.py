@@ -1,6 +1,7 @@
 """The compiler's stages, in order."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from enzpy.backend.emit_module import emit
 from enzpy.derive.batching import matrix, planes, sparsity
@@ -12,6 +13,11 @@ from enzpy.derive.references import place_allocations
 from enzpy.derive.seeds import check_seeds_early
 from enzpy.derive.split import split
 from enzpy.frontend.trace import Trace
+from enzpy.gpu import kernels, limits, ownership
+from enzpy.gpu import schedule as gpu_schedule
+from enzpy.gpu.emit_module import emit as emit_for_gpu
+from enzpy.gpu.launching import Launcher
+from enzpy.gpu.offload import offload
 from enzpy.interface import Generated, Overlaps, Request, Shadow, padded
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Function, Value
@@ -182,10 +188,53 @@ class _Compilation:
         place_allocations(entry)
 
 
+class _GpuCompilation(_Compilation):
+    """The `callees` are kernels."""
+
+    saved = 0
+
+    def stages(self) -> Iterator[str]:
+        function, request, run = self.function, self.request, self.modes.run
+        in_kernel, optimize = request.target != "offload", self.modes.settings.optimize
+        function.kept -= {p for p, role in self.roles.items() if not role.kept and not role.seeded}
+        run(function, [])
+        limits.require_no_python(function)
+        yield "lowered"
+        run(function, gpu_schedule.BEFORE if in_kernel else schedule.BEFORE)
+        if in_kernel:
+            limits.require_fit_for_a_thread(function, self.active, self.outputs)
+            ownership.mark_ownership(function, request.rank)
+        if in_kernel and optimize and request.method == "reverse" and not request.split:
+            ownership.mark_undone_stores(function)
+        yield "optimized"
+        {"reverse": self.reverse, "forward": self.forward}[request.method]()
+        function.body.params = [*self.inputs, *self.shadows, *self.seeds]
+        yield "differentiated"
+        if not request.split:
+            check_seeds_early(function)
+            function.name += f"_{_SUFFIXES[request.method]}"
+        run(function, gpu_schedule.AFTER if in_kernel else gpu_schedule.ON_THE_HOST)
+        launcher = Launcher()
+        if not in_kernel:
+            offload(function, launcher)
+        if request.split:
+            self.entries = list(split(function, self.primal_results))
+        if request.target == "kernel":
+            self.entries = kernels.launch_each(self.entries, launcher)
+        elif in_kernel:
+            self.saved = kernels.keep_tapes_locally(self.entries)
+        self.callees = launcher.kernels
+        yield "final"
+
+
+def _compilation(trace: Trace, request: Request, *rest: Any) -> _Compilation:
+    return (_Compilation if request.target == "cpu" else _GpuCompilation)(trace, request, *rest)
+
+
 def show_ir(
     trace: Trace, request: Request, overlaps: Overlaps, settings: Settings, stage: str
 ) -> str:
-    compilation = _Compilation(trace, request, overlaps, settings)
+    compilation = _compilation(trace, request, overlaps, settings)
     for reached in compilation.stages():
         if reached == stage:
             break
@@ -193,12 +242,17 @@ def show_ir(
 
 
 def generate(trace: Trace, request: Request, overlaps: Overlaps, settings: Settings) -> Generated:
-    compilation, name = _Compilation(trace, request, overlaps, settings), trace.function.name
+    compilation, name = _compilation(trace, request, overlaps, settings), trace.function.name
     for _ in compilation.stages():
         pass
+    shadows = tuple(compilation.shadows.values())
+    written = name, compilation.callees, compilation.entries, compilation.inputs, shadows
+    if isinstance(compilation, _GpuCompilation):
+        for kernel in compilation.callees if settings.verify else ():
+            verify(kernel, after="the last stage")
+        return emit_for_gpu(*written, compilation.saved)
     if not request.split:
         trace.function.name += f"_{(_MATRICES if request.matrix else _SUFFIXES)[request.method]}"
     for entry in compilation.entries if settings.verify else ():
         verify(entry, after="the last stage")
-    shadows = tuple(compilation.shadows.values())
-    return emit(name, compilation.callees, compilation.entries, compilation.inputs, shadows)
+    return emit(*written)

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from enzpy.devices.arrays import DeviceArray, is_device_array, synchronize
 from enzpy.errors import ArgumentError
 from enzpy.overlap import is_writable, mirrored, overlap_groups, overlaps_itself
 
@@ -32,6 +33,8 @@ def holds_floats(x: Any) -> bool:
     """Whether a real or complex float, or an array of them, can be reached from `x`."""
     if isinstance(x, np.ndarray) and x.dtype.kind not in "OV":
         return x.dtype.kind in "fc"
+    if is_device_array(x):
+        return DeviceArray.of(x).dtype.kind in "fc"
     storage = _storage(x.__class__)
     if storage is None or storage is float:
         return storage is float
@@ -53,11 +56,21 @@ def make_zero(x: T) -> T:
     ):
         shadow: Any = np.zeros(a.shape, a.dtype) if a.flags.c_contiguous else np.zeros_like(a)
         return shadow
+    if is_device_array(a):
+        return _zeroed_on_device(a) if holds_floats(a) else x
     storage = _storage(a.__class__)
     if storage is None or storage is float:
         return _zeroed(x, {})
     graph = _Graph(x)
-    return _zeroed(x, graph.rebuild(graph.with_ancestors(graph.float_sources, graph.nodes)))
+    on_device = {key: _zeroed_on_device(array) for key, array in graph.on_device.items()}
+    keys = graph.with_ancestors(graph.float_sources, graph.nodes)
+    return _zeroed(x, graph.rebuild(keys, on_device))
+
+
+def _zeroed_on_device(x: Any) -> Any:
+    zeros = DeviceArray.of(x).zeros_like()
+    synchronize(0)  # the caller may go on to use another stream
+    return zeros.exported(x)
 
 
 def make_zero_(dx: object) -> None:
@@ -74,7 +87,10 @@ def make_zero_(dx: object) -> None:
             f"make_zero_ cannot zero this {type(dx).__name__} in place: it is immutable or "
             "read-only and holds nonzero floats. Write `dx = make_zero(dx)` instead."
         )
-    replacements = graph.rebuild(stuck)
+    replacements = graph.rebuild(stuck, {})
+    for array in graph.on_device.values():
+        DeviceArray.of(array)[...] = 0
+        synchronize(0)
     _zero_writable(graph.arrays.values())
     for key, node in graph.nodes.items():
         if key not in immutable:
@@ -91,6 +107,7 @@ class _Graph:
         self.children: dict[int, list[Any]] = {}
         self.parents: dict[int, list[int]] = defaultdict(list)
         self.arrays: dict[int, np.ndarray] = {}
+        self.on_device: dict[int, Any] = {}  # arrays of floats
         self.float_sources: set[int] = set()  # The nodes that hold floats directly.
         pending = [root]
         while pending:
@@ -105,6 +122,10 @@ class _Graph:
                 storage = _storage(child.__class__)
                 if storage is float:
                     self.float_sources.add(key)
+                elif is_device_array(child):
+                    if holds_floats(child):
+                        self.on_device[id(child)] = child
+                        self.float_sources.add(key)
                 elif storage is not None:
                     self.parents[id(child)].append(key)
                     if id(child) not in self.nodes:
@@ -122,11 +143,11 @@ class _Graph:
                     found.append(parent)
         return found
 
-    def rebuild(self, keys: list[int]) -> dict[int, Any]:
+    def rebuild(self, keys: list[int], ready: dict[int, Any]) -> dict[int, Any]:
         """Zeroed copies of the given nodes, which refer to each other and share all the rest."""
         array_keys = [key for key in keys if key in self.arrays]
         arrays = _zeroed_arrays([self.arrays[key] for key in array_keys])
-        copies: dict[int, Any] = {}
+        copies = dict(ready)
         for key, array in zip(array_keys, arrays, strict=True):
             copies[key] = array[()] if isinstance(self.nodes[key], np.void) else array
         # Every cycle passes through something other than a tuple, so those start out empty.

@@ -2,6 +2,9 @@ import os
 
 import pytest
 
+# The same code is generated, and cut into the same parts, on any machine.
+os.environ["NUMBA_NUM_THREADS"] = "3"
+
 
 @pytest.fixture(scope="session", autouse=True)
 def cold_cache(tmp_path_factory):

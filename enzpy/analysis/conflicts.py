@@ -62,7 +62,9 @@ class Conflicts:
     That is where a periodic index meets the other end. Answers hold under the `assumptions`.
     """
 
-    def __init__(self, dependence: Dependence, loop: For) -> None:
+    def __init__(self, dependence: Dependence, loop: For, trust_broadcasts: bool = True) -> None:
+        """To trust is to assume that no axis turns out to be broadcast."""
+        self.trust_broadcasts = trust_broadcasts
         self.aliases, self.ranges, self.loop = dependence.aliases, dependence.ranges, loop
         self.nesting, self.inside = dependence.nesting, defined_in([loop])
         self.assumptions: dict[Assumption, None] = {}
@@ -162,7 +164,7 @@ class Conflicts:
         if op.code == "mul":
             return [equals(*row) for row in self._start_of_row(op, assumed)]
         (x, n), length = forms, op.args[1]
-        if length in self.inside:
+        if length in self.inside or (op.code == "spread" and not self.trust_broadcasts):
             return []
         if op.code == "spread":
             assumed.append(("not one", length))

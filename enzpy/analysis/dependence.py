@@ -36,6 +36,11 @@ class Dependence:
     def ranges(self) -> Ranges:
         return Ranges(self.function.body)
 
+    @cached_property
+    def has_barriers(self) -> bool:
+        """Then other threads may write what this one reads, at indices of their own."""
+        return any(op.code == "barrier" for op in self.nesting.order)
+
     def loops(self, op: Op) -> tuple[Loop, ...]:
         return tuple(map(forward_twin, self.nesting.loops(op)))
 
@@ -47,6 +52,10 @@ class Dependence:
         x, y = a.args[0], b.args[0]
         if not self.aliases.may_alias(x, y):
             return False
+        if self.has_barriers and any(
+            r.op is None or opcodes.is_shared(r) for r in self.aliases.roots(x)
+        ):
+            return True
         if self._is_fixed(x, same) and self._is_fixed(y, same) and self.aliases.distinct(x, y):
             return False
         if not self.aliases.index_alike(x, y):
@@ -64,6 +73,9 @@ class Dependence:
         system = []
         for p, q in zip(firsts, map(second, seconds), strict=False):  # `relayout` adds leading axes
             system += [at_least(p, q), at_least(q, p)]
+        for stepped in self._strided(a, firsts, later, same) if later else ():
+            low, high = (stepped, second(stepped))[:: -1 if later and later.descending else 1]
+            system.append(at_least(high, low, 1))
         if later is not None:
             firsts.append({later.counter: 1})
             seconds.append({later.counter: 1})
@@ -76,6 +88,21 @@ class Dependence:
         system += self._facts(a, firsts)
         system += map(second, self._facts(b, seconds))
         return not infeasible(system)
+
+    def _strided(
+        self, op: Op, forms: list[Linear], loop: Loop, same: tuple[Loop, ...]
+    ) -> list[Linear]:
+        """The unknowns that are the counter times a positive step, as in a grid-stride loop."""
+        products = (u.made_by("mul") for form in forms for u in unknowns(form))
+        return [
+            {product.result: 1}
+            for product in products
+            if product and product.args[0] is loop.counter and product.attrs.get("exact")
+            if self._is_fixed(step := product.args[1], same)
+            if self.ranges.proves(
+                at_least(self.ranges.linear(step), {}, 1), self.ranges.facts_at[op]
+            )
+        ]
 
     def _facts(self, op: Op, forms: list[Linear]) -> list[Linear]:
         seeds = [unknown for form in forms for unknown in unknowns(form)]

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from enzpy.analysis.linear import Linear, at_least, combine, constant_of, infeasible, unknowns
 from enzpy.ir.nodes import ENDLESS, FALSE, Block, Const, If, Loop, Op, Value, While
-from enzpy.ir.opcodes import NEGATED
+from enzpy.ir.opcodes import GEOMETRY, NEGATED
 from enzpy.ir.types import INT
 
 _LENGTH_BITS = 48  # no array is longer, and no loop finishes more iterations
 _FACTS_SEARCHED, _FACTS_USED = 200, 30
+_SIZES = ("block_size", "grid_size")
 _BOUNDED = frozenset("add sub neg mul wrap min max mod floordiv select broadcast spread".split())
 
 
@@ -180,6 +181,10 @@ class Ranges:
         result, code = op.result, op.code
         if code == "dim":
             self._bits[result], self._bounds[result] = _LENGTH_BITS, [{result: 1}]
+        elif code in GEOMETRY:
+            least = -1 if code in _SIZES else 0
+            self._bits[result] = 31 if code in ("block_index", "grid_size") else 18
+            self._bounds[result] = [combine({result: 1}, {}, plus=least)]
         elif code == "cast" and (source := op.args[0].scalar_type).size < 8 and not source.is_float:
             self._bits[result] = 8 * source.size
             self._bounds[result] = [] if source.kind == "i" else [{result: 1}]
@@ -207,7 +212,8 @@ class Ranges:
                 self._forms[result] = combine({}, other, constant)
                 return
         if all(self.proves(form, facts) for form in forms):
-            self._bounds[result] = [{result: 1}]
+            are_sizes = result.op and all(x.made_by(*_SIZES) for x in result.op.args)
+            self._bounds[result] = [combine({result: 1}, {}, plus=-1 if are_sizes else 0)]
 
     def _define_choice(self, op: Op, forms: list[Linear], facts: Facts | None) -> None:
         result, itself = op.result, {op.result: 1}

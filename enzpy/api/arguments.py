@@ -56,7 +56,7 @@ def require_floats(f: Any, position: int, value: Any) -> None:
     if not holds_floats(value):
         what = (
             f"an array of {value.dtype}"
-            if isinstance(value, np.ndarray)
+            if isinstance(value, kinds.ARRAYS)
             else f"of type {type(value).__name__}"
         )
         raise ArgumentError(
@@ -144,8 +144,8 @@ def _shadow_leaves(primal: Any, shadow: Any, name: str) -> Iterator[tuple[Any, A
             )
         for number, pair in enumerate(zip(primal, shadow, strict=True)):
             yield from _shadow_leaves(*pair, f"item {number} of {name}")
-    elif isinstance(primal, np.ndarray):
-        if primal.dtype.kind == "c":
+    elif isinstance(primal, kinds.ARRAYS):
+        if isinstance(primal, np.ndarray) and primal.dtype.kind == "c":
             check_alike(name, primal, shadow)
         if primal.dtype.kind in "fc":
             yield primal, kinds.parts_of(shadow) if primal.dtype.kind == "c" else shadow
@@ -170,7 +170,7 @@ def shadows_of(
             found.append(arg.dval)
             continue
         for primal, shadow in _shadow_leaves(arg.val, arg.dval, name_of(f, position)):
-            if isinstance(primal, np.ndarray):
+            if isinstance(primal, kinds.ARRAYS):
                 found.append(shadow)
             elif scalars is not None:
                 scalars += results.reals_of(type(primal)(shadow))

@@ -9,6 +9,9 @@ from enzpy import interface, settings
 from enzpy.annotations import Active, Annotation, Const, MixedDuplicated, Mode
 from enzpy.api import arguments, batches, holomorphic, launcher, results
 from enzpy.api.dispatch import Site, Specialization, code_of
+from enzpy.api.gpu import call as gpu
+from enzpy.api.gpu import whole as on_gpu
+from enzpy.devices import driver
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request
 
@@ -87,7 +90,12 @@ def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...
         code = f.__code__
     else:
         require_mode(mode, split=False)  # with the mode left out, `f` is the first argument
-        code = code_of(f)
+        if driver.in_simulated_kernel():
+            from enzpy.api.gpu import simulated
+
+            return simulated.autodiff(mode, f, args, seed)
+        f = gpu.as_launched(f)
+        code = code_of(gpu.function_of(f))
     key = (
         mode if type(mode) is Mode else None,
         id(code),
@@ -101,6 +109,9 @@ def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...
         form = _FORMS.setdefault(key, _CallForm())
     if seed is None and (launch := form.launch) and (outcome := launch(f, annotated)):
         return outcome
+    if gpu.wants_gpu(f, annotated):
+        request = request_for(mode, returns, [*map(type, annotated)], 0)
+        return on_gpu.autodiff(mode, request, f, annotated, seed)
     if mode.holomorphic:
         return holomorphic.differentiate(
             partial(_general, _CallForm()), mode, f, returns, annotated, seed

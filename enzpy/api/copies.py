@@ -7,7 +7,8 @@ from enzpy import interface
 from enzpy.annotations import Annotation, Const
 from enzpy.api import arguments, memory, results
 from enzpy.api.dispatch import Site, Specialization
-from enzpy.errors import ArgumentError
+from enzpy.api.gpu.call import wants_gpu
+from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interface import Overlaps, Request, Role
 from enzpy.shadows import holds_floats
 
@@ -23,6 +24,11 @@ def prepare(
     site = Site.of(f, request)
     found = site.lookup(f, values)
     if found is None:
+        if wants_gpu(f, values):
+            raise UnsupportedError(
+                "Jacobians and second derivatives are not supported on a GPU.\n"
+                "  Use `grad`, `vjp`, `jvp` or `autodiff`, or copy the arrays to the host."
+            )
         for position, role in enumerate(request.roles):
             if role.active:
                 arguments.require_floats(f, position, values[position])

@@ -8,6 +8,8 @@ import numpy as np
 from enzpy.annotations import Annotation, Const
 from enzpy.api import arguments, batches, copies, memory, results
 from enzpy.api.dispatch import Specialization
+from enzpy.api.gpu import whole as on_gpu
+from enzpy.api.gpu.call import wants_gpu
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps
 from enzpy.kinds import ArrayKind
@@ -69,6 +71,9 @@ def jvp(f: Any, primals: Sequence[Any], tangents: Sequence[Any], /) -> tuple[Any
         raise ArgumentError(f"there are {len(primals)} arguments but {len(tangents)} tangents")
     values, active = copies.bare_or_const(f, primals)
     active = [each and tangent is not None for each, tangent in zip(active, tangents, strict=True)]
+    request = copies.request_for_copies(active, with_primal=True, method="forward")
+    if wants_gpu(f, values):
+        return on_gpu.jvp(f, values, tangents, request)
     leaves: list[Any] = []
     for position, (value, tangent) in enumerate(zip(values, tangents, strict=True)):
         if active[position]:
@@ -76,7 +81,6 @@ def jvp(f: Any, primals: Sequence[Any], tangents: Sequence[Any], /) -> tuple[Any
             leaves += _tangent_leaves(value, tangent, name)
         elif type(primals[position]) is not Const and _moves(tangent):
             arguments.require_floats(f, position, value)
-    request = copies.request_for_copies(active, with_primal=True, method="forward")
     code, inputs, overlaps = copies.prepare(f, values, request)
     arrays, scalars = _private_tangents(code, inputs, overlaps, leaves)
     executable = code.executable(overlaps, f, values)

@@ -131,7 +131,7 @@ class Specialization:
         key = repr((self.request, self.settings, self.interface, overlaps))
         stored, compiled = cache.load(key) if self.settings.jit else None, None
         if stored is not None:
-            generated, compiled = stored[0], executable.revive(*stored)
+            generated, compiled = stored[0], stored[1] and executable.revive(*stored)
         else:
             from enzpy import pipeline
 
@@ -141,8 +141,10 @@ class Specialization:
                     "the function's globals changed while it was being compiled; call it again"
                 )
             generated = pipeline.generate(trace, self.request, overlaps, self.settings)
-            if self.settings.jit:
+            payloads = None  # numba-cuda compiles a kernel at its first launch
+            if self.settings.jit and not generated.on_gpu:
                 compiled, payloads = executable.machine_code(generated)
+            if self.settings.jit:
                 cache.store(key, (generated, payloads))
         classes = {name: kinds.follow(path, f, args) for name, path in generated.classes}
         self.executables[overlaps] = executable.Executable(generated, compiled, classes)

@@ -18,6 +18,9 @@ from enzpy.api.copies import (
     unit_seed,
 )
 from enzpy.api.dispatch import Site, code_of
+from enzpy.api.gpu import split as split_on_gpu
+from enzpy.api.gpu import whole as on_gpu
+from enzpy.api.gpu.call import wants_gpu
 from enzpy.api.thunks import Tape
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request
@@ -25,6 +28,8 @@ from enzpy.shadows import make_zero_
 
 
 def _differentiate(f: Any, values: Sequence[Any], request: Request) -> tuple[tuple[Any, ...], Any]:
+    if wants_gpu(f, values):
+        return on_gpu.differentiate(f, values, request)
     code, inputs, overlaps = prepare(f, values, request)
     seeds, executable = unit_seed(code), code.executable(overlaps, f, values)
     shadows: memory.Shadows = {}
@@ -97,9 +102,10 @@ def _overwrite(target: Any, source: Any) -> None:
 def vjp(f: Any, /, *args: Any) -> tuple[Any, Callable[..., tuple[Any, ...]]]:
     """`f(*args)`, and a function from a cotangent of that value to one for each argument."""
     values, active = bare_or_const(f, args)
-    code, inputs, overlaps = prepare(
-        f, values, request_for_copies(active, with_primal=True, split=True)
-    )
+    request = request_for_copies(active, with_primal=True, split=True)
+    if wants_gpu(f, values):
+        return split_on_gpu.vjp(f, values, request)
+    code, inputs, overlaps = prepare(f, values, request)
     tape = Tape(code, f, values, inputs, overlaps)
     structure = [
         results.shaped_like(value, lambda leaf: leaf) if each else None

@@ -8,37 +8,57 @@ from enzpy.annotations import Const, Mode
 from enzpy.api import arguments, copies, memory
 from enzpy.api.autodiff import request_for, require_mode, split_return
 from enzpy.api.dispatch import Site, code_of, traced, with_deep_stack
+from enzpy.api.gpu import call as gpu
+from enzpy.devices import driver
 from enzpy.interface import Request
 
 
 def source(mode: Mode, f: Any, *args: Any) -> str:
     """The text of the module that `autodiff(mode, f, *args)` or its thunks would run.
 
-    A function `run` is added at its end, so that the module works by itself.
+    A function `run` is added at its end, so that a module for the CPU works by itself.
     """
     f = f.val if type(f) is Const else f
     require_mode(mode, split=None)
+    launch = driver.launch_of(f)
+    f = launch.kernel if launch else f
     code_of(f)
     returns, annotated = split_return(args)
+    on_gpu = gpu.wants_gpu(f, annotated)
+    annotated = gpu.Call(f, annotated).args if on_gpu else annotated
     arguments.check_annotations(f, annotated, forward=mode.forward)
     width = arguments.width_of(f, annotated) or mode.width
     request = request_for(mode, returns, list(map(type, annotated)), width)
+    if on_gpu or driver.is_kernel(f):
+        request = for_gpu(f, request, launch.rank if launch else 0)
     return text_of(f, arguments.values_of(annotated), request)
+
+
+def for_gpu(f: Any, request: Request, rank: int) -> Request:
+    gpu.require_plain(request)
+    is_kernel = driver.is_kernel(f)
+    return request._replace(target="kernel" if is_kernel else "offload", rank=rank * is_kernel)
 
 
 def text_of(f: Any, values: Sequence[Any], request: Request, stage: str | None = None) -> str:
     """The module, or the IR at one of `pipeline.STAGES`."""
     from enzpy import pipeline
-    from enzpy.backend.standalone import driver
+    from enzpy.backend import standalone
 
     def compile_it() -> str:
         trace = traced(f, values, request)
         inputs = [kinds.follow(given.path, f, values) for given in trace.interface.inputs]
-        overlaps = memory.written_overlaps(trace.interface, inputs)
+        overlaps = memory.written_overlaps(
+            trace.interface, [getattr(x, "outline", x) for x in inputs]
+        )
         if stage is not None:
             return pipeline.show_ir(trace, request, overlaps, settings.current, stage)
         generated = pipeline.generate(trace, request, overlaps, settings.current)
-        return generated.text + driver(generated, trace.interface, request, inputs, overlaps)
+        if generated.on_gpu:
+            return generated.text
+        return generated.text + standalone.driver(
+            generated, trace.interface, request, inputs, overlaps
+        )
 
     if request.method == "hvp":
         copies.require_scalar_result(Site.of(f, request).resolve(f, values)[0])

@@ -62,6 +62,15 @@ def shared_with_primal(owner: str, primal: str) -> ArgumentError:
     )
 
 
+def shared_differently(names: Sequence[str]) -> ArgumentError:
+    return ArgumentError(
+        " and ".join(f"`{name}`" for name in names)
+        + ": the function writes to memory that the arguments and their shadows do not "
+        "share in the same way. Make all of them Duplicated, with shadows from one "
+        "call of `make_zero` on a tuple of them, or pass copies"
+    )
+
+
 def _fits(given: Input, shadow: np.ndarray) -> bool:
     layout, flags = given.kind.layout, shadow.flags  # type: ignore[union-attr]
     return layout == "A" or (
@@ -125,12 +134,7 @@ class CallersShadows:
                 or len(sharing) > len(group)
                 or not share_alike(primals_, given)
             ):
-                raise ArgumentError(
-                    " and ".join(f"`{names[n]}`" for n in sharing)
-                    + ": the function writes to memory that the arguments and their shadows do not "
-                    "share in the same way. Make all of them Duplicated, with shadows from one "
-                    "call of `make_zero` on a tuple of them, or pass copies"
-                )
+                raise shared_differently([names[number] for number in sharing])
             if not all(_fits(code.inputs[n], self.shadows[n]) for n in group) or (
                 not is_written and group[0] in tangled and not self._forward
             ):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from enzpy import interface, kinds
+from enzpy.devices.arrays import DeviceArray
 from enzpy.errors import ArgumentError
 from enzpy.interface import Constant, Interface, NumberKind, Result, Sequence
 from enzpy.kinds import ArrayKind, ScalarKind
@@ -78,6 +79,8 @@ def _seeds(form: Result, seed: Any, name: str) -> Iterator[Any]:
                 yield from _seeds(item, seed[number], f"item {number} of {name}")
     elif type(seed) is float and isinstance(form, ScalarKind) and form.dtype == "float64":
         yield seed
+    elif type(seed) is DeviceArray and form == ArrayKind(seed.dtype.name, seed.ndim):
+        yield seed.copy()
     elif not isinstance(form, Constant):
         rank = form.rank if isinstance(form, ArrayKind) else 0
         try:
@@ -102,7 +105,7 @@ def reals_of(leaf: Any) -> list[Any]:
 
 def from_reals(like: Any, scalars: Iterator[Any], arrays: Iterator[Any]) -> Any:
     """The reverse of `reals_of`."""
-    if isinstance(like, np.ndarray):
+    if isinstance(like, kinds.ARRAYS):
         return kinds.paired(next(arrays)) if like.dtype.kind == "c" else next(arrays)
     is_complex = isinstance(like, complex | np.complexfloating)
     return type(like)(complex(next(scalars), next(scalars)) if is_complex else next(scalars))

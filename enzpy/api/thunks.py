@@ -12,6 +12,10 @@ from enzpy.annotations import Active, Annotation, Const, Mode, Shadowed
 from enzpy.api import arguments, batches, memory, results
 from enzpy.api.autodiff import autodiff, request_for, require_mode
 from enzpy.api.dispatch import Site, Specialization, code_of
+from enzpy.api.gpu import call as gpu
+from enzpy.api.gpu.split import DeviceTape
+from enzpy.devices import driver
+from enzpy.devices.arrays import DeviceArray
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps, result_leaves, takes_seed
 from enzpy.kinds import ArrayKind
@@ -36,7 +40,7 @@ class Tape:
         self._inputs = [
             x.view() if given.is_array else x for x, given in zip(inputs, code.inputs, strict=True)
         ]
-        self._code, self._owner, self._overlaps = code, f, overlaps
+        self._code, self.origin, self._overlaps = code, (f, code.request), overlaps
         self._lock = threading.Lock()
         self._result_shadow: Any = None
         workspace = self._executable.check_out()
@@ -88,6 +92,10 @@ class Thunk:
     run: Callable[..., Any] = field(repr=False)
 
     def __call__(self, *args: Any) -> Any:
+        if driver.in_simulated_kernel():
+            from enzpy.api.gpu import simulated
+
+            return simulated.call_thunk(self, args)
         return self.run(*args)
 
 
@@ -102,6 +110,8 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
     """
     f = f.val if type(f) is Const else f
     require_mode(mode, split=not getattr(mode, "forward", False))
+    launched = gpu.as_launched(f) if driver.launch_of(f) else f  # a kernel may call a bare one
+    f = gpu.function_of(launched)
     code_of(f)
     for position, cls in enumerate(classes):
         if not any(cls is known for known in arguments.CLASSES):
@@ -131,13 +141,29 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
             raise ArgumentError(f"this thunk takes batches of {width} shadows")
 
     def whole(*args: Any) -> tuple[Any, ...]:
-        check(args)
-        return autodiff(mode, f, returns, *args)
+        check(gpu.Call(launched, args).args if gpu.wants_gpu(launched, args) else args)
+        return autodiff(mode, launched, returns, *args)
+
+    def forward_on_gpu(args: Sequence[Any]) -> tuple[DeviceTape, Any, Any]:
+        call = gpu.Call(launched, args)
+        check(call.args)
+        call.resolve(request)
+        if returns not in (Active, Const):
+            require_shadow_to_fill(call.code)
+        call.callers_shadows(call.args, [])
+        tape = DeviceTape(call, request)
+        if returns not in (Active, Const):
+            tape.result_shadow = call.export(
+                results.shaped_like(tape.value, DeviceArray.zeros_like)
+            )
+        return tape, call.export(tape.value) if mode.with_primal else None, tape.result_shadow
 
     def shadows_by_lane(code: Specialization, args: Sequence[Any]) -> list[memory.Shadows]:
         return [arguments.shadows_of(f, code, lane) for lane in arguments.lanes_of(args, width)]
 
-    def forward(*args: Any) -> tuple[Tape, Any, Any]:
+    def forward(*args: Any) -> tuple[Any, Any, Any]:
+        if gpu.wants_gpu(gpu.as_launched(launched), args):
+            return forward_on_gpu(args)
         check(args)
         values = arguments.values_of(args)
         code, inputs = Site.of(f, request).resolve(f, values)
@@ -153,16 +179,22 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
 
     def reverse(*given: Any) -> tuple[tuple[Any, ...]]:
         tape, expected = given[-1] if given else None, len(classes) + 1 + (returns is Active)
-        if not isinstance(tape, Tape) or len(given) != expected:
+        if not isinstance(tape, Tape | DeviceTape) or len(given) != expected:
             raise ArgumentError(
                 "reverse takes the annotated arguments, "
                 f"{'the seed, ' * (returns is Active)}then the tape"
             )
-        code, args = tape._code, given[: len(classes)]
-        if code.request != request or tape._owner is not f:
+        args = given[: len(classes)]
+        if tape.origin != (f, request):
             raise ArgumentError(
                 "this tape comes from another function's or another mode's forward pass"
             )
+        if isinstance(tape, DeviceTape):
+            check(tape.call.wrap(args, "an argument"))
+            return (
+                tape.reverse_into(args, given[-2] if returns is Active else tape.result_shadow),
+            )
+        code = tape._code
         check(args)
         values = arguments.values_of(args)
         require_same_structure(f, code, values)

@@ -1,5 +1,6 @@
 """Writes the generated module: imports, Python helpers, kernels and entry points."""
 
+import inspect
 import textwrap
 
 import libcst as cst
@@ -17,7 +18,8 @@ from enzpy.ir.traverse import walk
 from enzpy.ir.types import INT, ScalarType, element_of
 from enzpy.runtime.workspace import SHADOW_SLOT
 
-RESERVED = frozenset({*dir(runtime), *tree.BUILTIN_NAMES, "np", "nb", "run", WORKSPACE})
+_RUNTIME = [name for name, value in vars(runtime).items() if not inspect.ismodule(value)]
+RESERVED = frozenset({*_RUNTIME, *tree.BUILTIN_NAMES, "np", "nb", "run", WORKSPACE})
 _INLINE_UP_TO = 600  # operations; beyond this, LLVM is slow if it inlines everything
 _WORTH_A_CALL = 30
 _HEADER = '''"""The derivative of `{name}`, written by enzpy.
@@ -91,8 +93,8 @@ class ModuleWriter:
         self.function_names: dict[Function, str] = {}
         self.slots: dict[Slot | None, int] = {None: SHADOW_SLOT}
         self.tape_slots: set[int] = set()
-        self._imported = {"kernel"}
-        self.helpers = Helpers(self.names, self._imported)
+        self.imported = {"kernel"}
+        self.helpers = Helpers(self.names, self.imported)
         self.constants = [
             tree.assign(
                 dtype(type_),
@@ -103,7 +105,7 @@ class ModuleWriter:
 
     def imports(self) -> str:
         names = textwrap.fill(
-            ", ".join(sorted(self._imported)) + ",",
+            ", ".join(sorted(self.imported)) + ",",
             96,
             initial_indent="    ",
             subsequent_indent="    ",
@@ -113,15 +115,15 @@ class ModuleWriter:
         return f"{standard}{libraries}\nfrom enzpy.runtime import (\n{names}\n)\n"
 
     def imports_name(self, name: str) -> bool:
-        return name in self._imported
+        return name in self.imported
 
     def runtime(self, function: str, *args: Expression) -> Expression:
-        self._imported.add(function)
+        self.imported.add(function)
         return tree.call(function, *args)
 
     def exception(self, name: str) -> Expression:
         if hasattr(runtime, name):
-            self._imported.add(name)
+            self.imported.add(name)
         return tree.name(name)
 
     def slot(self, op: Op) -> Expression:
@@ -153,7 +155,7 @@ class ModuleWriter:
         decorator = tree.call("kernel", **options) if options else tree.name("kernel")
         decorators = [decorator]
         if function.threads is not None:
-            self._imported.add("in_threads")
+            self.imported.add("in_threads")
             plan = {name: self.option(value, writer) for name, value in function.threads.items()}
             decorators.insert(0, tree.call("in_threads", **plan))
         name, body = self.function_names[function], writer.body(is_entry)

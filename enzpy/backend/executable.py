@@ -13,12 +13,12 @@ _SPARE_WORKSPACES = 8
 AnyWorkspace = CompiledWorkspace | Workspace
 
 
-def load_module(generated: Generated) -> dict[str, Any]:
-    name = f"enzpy_{hashlib.sha256(generated.text.encode()).hexdigest()[:20]}"
+def load_text(text: str) -> dict[str, Any]:
+    name = f"enzpy_{hashlib.sha256(text.encode()).hexdigest()[:20]}"
     file = f"<{name}>"
-    linecache.cache[file] = (len(generated.text), None, generated.text.splitlines(True), file)
+    linecache.cache[file] = (len(text), None, text.splitlines(True), file)
     namespace: dict[str, Any] = {"__name__": name}
-    exec(compile(generated.text, file, "exec", dont_inherit=True), namespace)
+    exec(compile(text, file, "exec", dont_inherit=True), namespace)
     return namespace
 
 
@@ -26,7 +26,7 @@ def machine_code(generated: Generated) -> tuple[list[Any], list[Any]]:
     """The compiled entry points, and the same in a form that can be pickled."""
     from enzpy.runtime.compiler import compile_entry
 
-    namespace = load_module(generated)
+    namespace = load_text(generated.text)
     compiled = [compile_entry(namespace[name]) for name in generated.entries]
     return compiled, [result._reduce() for result in compiled]
 
@@ -51,7 +51,7 @@ class Executable:
         """Without `compiled` entry points, the module runs as plain Python."""
         self.generated, self.compiled = generated, compiled
         needs_module = compiled is None or generated.calls_python
-        self.namespace = load_module(generated) if needs_module else {}
+        self.namespace = load_text(generated.text) if needs_module else {}
         self.namespace.update(classes)
         self.entries: list[Callable[..., tuple[Any, ...]]] = (
             [self.namespace[name] for name in generated.entries]
@@ -65,6 +65,10 @@ class Executable:
         ] = []  # `pop` and `append` are atomic, so threads can share it
 
     def new_workspace(self) -> AnyWorkspace:
+        if self.generated.on_gpu:
+            from enzpy.runtime.gpu.workspace import DeviceWorkspace
+
+            return DeviceWorkspace()
         kind = Workspace if self.compiled is None else CompiledWorkspace
         return kind(self.generated.slots, self.namespace)
 

@@ -74,7 +74,7 @@ class Variables:
                 self.inlined[op.result] = op
                 continue
             size, reads = consume(op.args[2:] if isinstance(op, While) else op.args)
-            if op.code in opcodes.PURE or op.code == "load":
+            if op.code in opcodes.PURE or (op.code == "load" and "exchange" not in op.attrs):
                 result = op.result
                 if (
                     self.uses[result] == 1
@@ -83,7 +83,7 @@ class Variables:
                     and not self.is_update(op)
                 ):
                     waiting[result] = op, size, reads or op.code == "load"
-            elif op.code not in (*opcodes.OBSERVABLE, "push", "pop"):
+            elif op.code == "barrier" or op.code not in (*opcodes.OBSERVABLE, "push", "pop"):
                 waiting = {value: entry for value, entry in waiting.items() if not entry[2]}
         for value in block.yields:
             consume([value])

@@ -62,6 +62,19 @@ def _parser() -> argparse.ArgumentParser:
         metavar="N",
         help="carry a batch of N derivatives, or fill N rows or columns of a matrix in each pass",
     )
+    add(
+        "--target",
+        dest="device",
+        choices=["cpu", "cuda"],
+        help="where it runs (default: cuda for a @cuda.jit kernel, else cpu)",
+    )
+    add(
+        "--ptx",
+        nargs="?",
+        const="sm_90",
+        metavar="ARCH",
+        help="print the kernels' PTX instead, for sm_90 or another architecture",
+    )
     add("--debug-nans", action="store_true", help="raise where a derivative stops being finite")
     add("--no-optimize", dest="optimize", action="store_false", help="skip the optimiser")
     add(

@@ -41,7 +41,7 @@ class Activity:
                     continue
                 if op.blocks:
                     flows(merge_inputs(value) or (), value)
-                elif op.code == "load":
+                elif op.code in opcodes.READS:
                     flows(op.args[:1], value)
                 else:
                     flows((op.args[place] for place in differentiable_operands(op)), value)

@@ -12,20 +12,22 @@ from enzpy.derive.reloading import Reloading, Snapshot
 from enzpy.derive.replay import replay_loops
 from enzpy.derive.tape import restore_values
 from enzpy.ir import opcodes
-from enzpy.ir.nodes import Block, Function, Loop, Op, Value
+from enzpy.ir.nodes import Block, Function, If, Loop, Op, Value, While
 from enzpy.ir.traverse import Nesting, captured, walk
-from enzpy.ir.types import element_of
+from enzpy.ir.types import element_of, holds_floats
 from enzpy.optimize.dead_code import remove_dead_code
 from enzpy.optimize.invariants import hoist_invariants
 
 _TRIPS = 32  # assumed for every loop
-_RELOAD_COST, _ARRAY_TAPE_COST = 2, 13
+_RELOAD_COST, _ARRAY_TAPE_COST, _GPU_TAPE_COST = 2, 13, 300
 
 
-def _tape_cost(value: Value, nesting: Nesting) -> int:
+def _tape_cost(value: Value, nesting: Nesting, on_gpu: bool) -> int:
     """In the units of `opcodes.cost`: a store, a load, and the memory that they occupy."""
     cost = 4 + 2 * element_of(value.type).size
     loops = nesting.loops_of(value)
+    if on_gpu and loops:
+        return _GPU_TAPE_COST + cost
     is_an_array = loops and all("array" in loop.attrs for loop in loops)
     return min(cost, _ARRAY_TAPE_COST) if is_an_array else cost  # NumPy itself would hold it
 
@@ -36,9 +38,11 @@ def plan_tape(
     """Put every value that the reverse sweep reads in scope. `at_risk` is as for `Reloading`."""
     joint = {function.body}
     if optimize:
-        if at_risk is None:
-            fuse_sweeps(function.body, Dependence(function), joint)
-        if replayed := replay_loops(Reloading(Dependence(function), joint, at_risk)):
+        if at_risk is None and not (dependence := Dependence(function)).has_barriers:
+            fuse_sweeps(function.body, dependence, joint)
+        if function.target == "cpu" and (
+            replayed := replay_loops(Reloading(Dependence(function), joint, at_risk))
+        ):
             remove_dead_code(function)
             dependence = Dependence(function)
             for body in replayed:
@@ -62,12 +66,37 @@ def _out_of_scope(function: Function, nesting: Nesting, joint: set[Block]) -> li
     return list(needed)
 
 
+def _steering_tapes(nesting: Nesting) -> set[Value]:
+    """What follows from floats, and decides how much goes on a stack.
+
+    A GPU's compiler fuses products into sums at will, so it might not come out the same again.
+    """
+    pending = [x for op in nesting.order if isinstance(op, Loop) for x in op.args[:2]]
+    for op in nesting.order:
+        if isinstance(op, If) and (
+            any(isinstance(inner, Loop) for inner in walk([op]))
+            or any(isinstance(outer, While) for outer in nesting.loops(op))
+        ):
+            pending.append(op.condition)
+    found, seen = set(), set(pending)
+    for value in pending:
+        args = value.op.args if value.made_by(*opcodes.PURE) and value.op else []
+        if any(x.made_by(*opcodes.PURE) and holds_floats(x.type) and not x.is_buffer for x in args):
+            found.add(value)
+        else:
+            pending += [arg for arg in args if arg not in seen]
+            seen.update(args)
+    return found
+
+
 def _cheapest_recipes(
     needed: list[Value], reloading: Reloading, partials: set[Op]
 ) -> dict[Value, Op]:
     """For each value that is better recomputed, the operation to repeat."""
     nesting, network = reloading.nesting, Network()
     snapshots: dict[Op, Snapshot] = {}
+    on_gpu = reloading.dependence.function.target != "cpu"
+    decisive = _steering_tapes(nesting) if on_gpu else set()
 
     def weight(value: Value) -> int:
         return int(_TRIPS ** len(nesting.loops_of(value)))
@@ -87,9 +116,11 @@ def _cheapest_recipes(
     for value in pending:
         op = value.op
         assert op is not None
-        inputs, cost, taping = op.args, UNCUTTABLE, _tape_cost(value, nesting)
+        inputs, cost, taping = op.args, UNCUTTABLE, _tape_cost(value, nesting, on_gpu)
         if op.code == "push_frame":
             cost = 0
+        elif value in decisive:
+            pass
         elif op.code in opcodes.PURE and not any(arg.is_buffer for arg in op.args):
             cost = (
                 0 if op in partials else opcodes.cost(op) * weight(value)

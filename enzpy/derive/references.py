@@ -10,6 +10,7 @@ from collections.abc import Hashable
 
 from enzpy.analysis.aliases import Aliases, reference_inputs
 from enzpy.derive.activity import Activity
+from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Block, Function, If, Loop, Op, Slot, Value, const
 from enzpy.ir.traverse import Nesting, blocks_in
@@ -111,7 +112,9 @@ class References:
             elif reference_inputs(reference) is None and not self._is_pooled(reference):
                 assert reference.op is not None
                 shape = self._shapes.get(reference, reference.op.args)
-                shadow = b.alloc(reference.buffer_type, shape, zeroed=True)
+                shadow = b.alloc(
+                    reference.buffer_type, shape, True, **opcodes.placement(reference.op)
+                )
             else:
                 shadow = self._choose(b, reference)
             shadow.name = shadow.name or f"d_{reference.name or 'array'}"

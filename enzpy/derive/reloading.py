@@ -82,7 +82,7 @@ class Reloading:
 
     def _is_intact(self, load: Op) -> bool:
         buffer, path = load.args[0], self.path(load)
-        if buffer.made_by("push_frame"):
+        if buffer.made_by("push_frame") or "restored" in load.attrs:
             return True
         if any(self.nesting.home(buffer) in op.blocks for op in path):
             return False
@@ -90,6 +90,7 @@ class Reloading:
         scope = self.nesting.block_of[top]
         if self.at_risk is not None and scope is self.nesting.root:
             is_ours = buffer.op is not None and buffer.op.attrs.get("slot") is not None
+            is_ours &= self.dependence.function.target in ("cpu", "offload")  # or a thread ends
             if buffer in self.at_risk or (buffer.op is not None and not is_ours):
                 return False
         order = self.nesting.order
@@ -108,7 +109,7 @@ class Reloading:
 
     def snapshot_for(self, load: Op) -> Snapshot | None:
         buffer = load.args[0]
-        for nest in self.path(load):
+        for nest in filter(self._can_copy_before, self.path(load)):
             if isinstance(nest, For) and nest not in self.nesting.loops_of(buffer):
                 if (nest, buffer) not in self._snapshots:
                     self._snapshots[nest, buffer] = self._plan_snapshots(nest, buffer)
@@ -116,6 +117,12 @@ class Reloading:
                     if load in snapshot.loads:
                         return snapshot
         return None
+
+    def _can_copy_before(self, nest: Op) -> bool:
+        """One thread of a GPU has no room for an array."""
+        target = self.dependence.function.target
+        in_a_thread = any(x.attrs.keys() & {"parallel", "array"} for x in self.nesting.loops(nest))
+        return target == "cpu" or (target == "offload" and not in_a_thread)
 
     def _plan_snapshots(self, nest: For, buffer: Value) -> list[Snapshot]:
         inside = [op for op in walk([nest]) if op.code in opcodes.ACCESSES]

@@ -119,13 +119,15 @@ class _Sweep:
                 self.loop(op, adjoints)
             elif op.code in opcodes.WRITES:
                 self.write(op, adjoints)
+            elif op.code == "barrier":
+                self.b.effect("barrier")
             elif op.code == "alloc" and op.result in self.activity:
                 self.references.release(self.b, op)
             elif op.code == "apply":
                 forward += reversed(self.apply(op, adjoints, block))
             elif op.results and op.result in adjoints:
                 forward += reversed(self.scalar(op, adjoints))
-            forward.append(op)
+            forward += [op, self.undo(op)] if "undone" in op.attrs else [op]
         block.ops = forward[::-1]
         self.b.block.ops[:0] = self.references.preludes[block].block.ops
 
@@ -140,7 +142,8 @@ class _Sweep:
         adjoint, b = self.take(adjoints, op.result), self.b
         if op.code == "load":
             shadow = self.references.shadow(op.args[0])
-            b.effect("accumulate", shadow, *op.args[1:], adjoint)
+            update = b.effect("accumulate", shadow, *op.args[1:], adjoint)
+            update.attrs.update({"owned": True} if "owned" in op.attrs else {})
             if self.watched:
                 watch(b, b.load(shadow, op.args[1:]))
             return []
@@ -189,9 +192,19 @@ class _Sweep:
         buffer, *index, value = op.args
         if buffer in self.activity:
             shadow = self.references.shadow(buffer)
-            self.add(adjoints, value, self.b.load(shadow, index))
+            adjoint = self.b.load(shadow, index)
+            if "contested" in op.attrs:  # of the threads that wrote it, one gets the adjoint
+                self.b.block.ops[-1].attrs["exchange"] = True
+            self.add(adjoints, value, adjoint)
             if op.code == "store" and op not in self.initialising:  # else nothing reads it again
                 self.b.store(shadow, index, _zero(value))
+
+    def undo(self, store: Op) -> Op:
+        """Put back what `store` overwrites. Returns the load of that."""
+        ahead, (buffer, *index, _) = Builder(position=store.position), store.args
+        self.b.store(buffer, index, ahead.load(buffer, index))
+        ahead.block.ops[0].result.name = f"{buffer.name}_old"
+        return ahead.block.ops[0]
 
     def shared(self, op: Op) -> list[Value]:
         """The active scalars from outside that the blocks of `op` read."""

@@ -105,7 +105,7 @@ class _Sweep:
     def value(self, b: Builder, op: Op) -> Value:
         result = op.result
         if op.code == "alloc":
-            return b.alloc(result.buffer_type, op.args, op.attrs["zeroed"])
+            return b.alloc(result.buffer_type, op.args, op.attrs["zeroed"], **opcodes.placement(op))
         if op.code in ("relayout", "reshaped"):
             return b(op.code, self.of(op.args[0]), *op.args[1:], to=result.type)
         if op.code == "select":
@@ -122,7 +122,8 @@ class _Sweep:
     def write(self, b: Builder, op: Op) -> None:
         buffer, *index, value = op.args
         if buffer in self.activity and (op.code == "store" or value in self.activity):
-            b.effect(op.code, self.of(buffer), *index, self.of(value))
+            update = b.effect(op.code, self.of(buffer), *index, self.of(value))
+            update.attrs.update({"owned": True} if "owned" in op.attrs else {})
             if self.blame:
                 self.blame.write(b, op, self.of(buffer))
 

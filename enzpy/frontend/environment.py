@@ -14,6 +14,7 @@ from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import BOOL, SCALAR_TYPES, BufferType
 from enzpy.kinds import ArrayKind, Kind, OpaqueKind, Path, ScalarKind, StaticKind, TupleKind
+from enzpy.library import cuda
 from enzpy.library.complexes import splitting as complexes
 from enzpy.library.values import NONE, Array, Opaque, Scalar, Static, Symbol, Tuple, literal
 
@@ -29,9 +30,10 @@ def _fixed(value: Any, origin: Path | None) -> Symbol:
 
 
 class Environment:
-    def __init__(self, pin_flags: bool) -> None:
-        """With `pin_flags`, the value of each Python bool is assumed too."""
-        self._pin_flags = pin_flags
+    def __init__(self, pin_flags: bool, pin_sizes: bool = False) -> None:
+        """The value of each Python bool may be assumed too, or that of each global int."""
+        self._pin_flags, self._pin_sizes = pin_flags, pin_sizes
+        self.made: dict[object, Value] = {}  # in the prologue
         self.prologue = Builder()
         self.assumptions: dict[Path, Assumption] = {}
         self.inputs: list[Input] = []
@@ -53,7 +55,7 @@ class Environment:
     def _records(self) -> list[Any]:
         return [
             *(self.prologue.block.ops, self.assumptions, self.inputs, self.parameters),
-            *(self.samples, self._symbols, self._namespaces, self.objects),
+            *(self.samples, self._symbols, self._namespaces, self.objects, self.made),
         ]
 
     def read(self, path: Path, value: Any, name: str, active: bool = False) -> Symbol:
@@ -93,10 +95,13 @@ class Environment:
             return Tuple(items, kind.container, kind.fields)
         if isinstance(kind, OpaqueKind):
             return Opaque(kind.description, path, value)
+        if isinstance(kind, StaticKind) and kind.category == "cuda":
+            return Static(cuda.Name(kind.text))
         if not isinstance(kind, ScalarKind | ArrayKind):
             fixed = isinstance(kind, StaticKind) and kind.category not in _LOOKED_INTO
             return _fixed(value, path) if fixed else Static(value, path)
-        if self._pin_flags and type(value) is bool:
+        is_size = self._pin_sizes and type(value) is int and path[0][0] != "argument"
+        if is_size or (self._pin_flags and type(value) is bool):
             self.assumptions[*path, ("value", None)] = Pinned(value)
             return literal(value)
         in_argument = path[0][0] == "argument" and all(action in _INTO for action, _ in path[1:])

@@ -18,6 +18,7 @@ from enzpy.errors import Position, UnsupportedError, describe_refusal, unsupport
 from enzpy.frontend import pinning, syntax
 from enzpy.frontend.environment import Environment
 from enzpy.frontend.source import Source
+from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import FALSE, TRUE, Const, Op, Value
 from enzpy.ir.types import BOOL
 from enzpy.kinds import Path
@@ -181,6 +182,14 @@ class Lowering(Context):
 
     def outside(self, path: Path) -> int:
         return self.environment.objects.setdefault(path, len(self.environment.objects))
+
+    def once(self, key: object, make: Callable[[Builder], Value]) -> Value:
+        environment = self.environment
+        if key not in environment.made:
+            with environment.prologue.inside(environment.prologue.block):
+                environment.prologue.position = self.position
+                environment.made[key] = make(environment.prologue)
+        return environment.made[key]
 
     def constant(self, value: Value) -> Const | None:
         return pinning.pin(self.environment, value)

@@ -11,11 +11,13 @@ import numpy as np
 from libcst.helpers import get_full_name_for_node
 
 from enzpy import kinds
+from enzpy.devices import driver
 from enzpy.frontend import syntax
 from enzpy.frontend.annotated import Annotated
 from enzpy.frontend.lowering import REFUSED, Frame, Lowering, lowers
 from enzpy.frontend.python import objects
 from enzpy.ir.nodes import Const
+from enzpy.library import cuda
 from enzpy.library.convert import present
 from enzpy.library.merge import (
     CONFLICT_ADVICE,
@@ -193,6 +195,10 @@ def _scalar_attribute(c: Lowering, owner: Scalar, name: str) -> Symbol | None:
 
 
 def _static_attribute(c: Lowering, owner: Static, name: str) -> Symbol | None:
+    if isinstance(owner.object, cuda.Name):
+        return cuda.attribute(c, f"{owner.object.dotted}.{name}")
+    if driver.is_module(owner.object):
+        return cuda.attribute(c, name)
     if owner.object is sys and name not in ("float_info", "maxsize"):
         return Stream(name) if name in ("stdout", "stderr") else None
     if type(owner.object) is str and name == "format":

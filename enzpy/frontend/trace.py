@@ -56,7 +56,8 @@ def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
     first_error: UnsupportedError | None = None
     pin_flags = lenient = False
     while True:
-        c = Lowering(Environment(pin_flags))
+        c = Lowering(Environment(pin_flags, pin_sizes=request.target in ("kernel", "thread")))
+        c.target, c.launch_rank = request.target, request.rank
         c.needs_view, c.decisive, c.lenient = needs_view, decisive, lenient
         c.modes = ("reverse", "forward") if request.method == "hvp" else (request.method,)
         try:
@@ -70,7 +71,7 @@ def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
                 pin_flags = True
             elif c.refusals and not c.conflicts <= decisive:
                 decisive |= c.conflicts
-            elif c.refusals and not lenient:
+            elif c.refusals and not lenient and c.target == "cpu":
                 lenient = True
             else:
                 needs_only_types = lenient and c.untyped.keys() >= set(c.refusals)
@@ -118,6 +119,7 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
     body.ops, body.yields = c.environment.prologue.block.ops + c.block.ops, yields
     lowered = Function(getattr(f, "__name__", code.co_name), body)
     lowered.kept = {param for param in body.params if param.is_buffer}
+    lowered.target = request.target
     inputs = tuple(c.environment.inputs)
     if not c.refusals:
         stand_ins.require_hidden(lowered, c.stand_ins)

@@ -74,9 +74,10 @@ class Builder:
         return result
 
     def alloc(
-        self, type_: BufferType, shape: Sequence[Value], zeroed: bool, name: str = ""
+        self, type_: BufferType, shape: Sequence[Value], zeroed: bool, name: str = "", **attrs: str
     ) -> Value:
-        return self.effect("alloc", *shape, zeroed=zeroed, slot=Slot()).add_result(type_, name)
+        op = self.effect("alloc", *shape, zeroed=zeroed, slot=Slot(), **attrs)
+        return op.add_result(type_, name)
 
     def load(self, buffer: Value, index: Sequence[Value]) -> Value:
         return self.effect("load", buffer, *index).add_result(buffer.buffer_type.element)

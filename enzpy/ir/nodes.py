@@ -224,6 +224,8 @@ class Function:
     seeds: list[Value] = field(default_factory=list)
     """The parameters that hold the results' cotangents, or the scalar inputs' tangents."""
 
+    target: str = "cpu"
+    """As in a `Request`."""
     threads: dict[str, Any] | None = None
     """For an outlined loop that threads may share, the options of `in_threads`."""
 

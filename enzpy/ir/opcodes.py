@@ -50,6 +50,23 @@ the type of their result, unless noted. Indices are already checked and not nega
     tape_top(), rewind(top) where the tape in `slot` ends, and a return to there
     per_part(x)             x, unless threads share the next loop: then each part has its own
 
+On a GPU, a function is what one thread does. An `alloc` in the `space` "shared" belongs to a block.
+An `accumulate` is atomic there unless it is `owned`. The user's own atomic says `how` it
+combines, and may give the old value. A `load` marked `exchange` leaves zero, atomically.
+
+    thread_index(axis), block_index(axis), block_size(axis), grid_size(axis)
+    shared_length(itemsize) how many elements fit in the launch's dynamic shared memory
+    barrier()               waits for the other threads of the block
+    position(kind)          counted over all axes: "thread", "block" or "thread_in_block"
+    across_block(cells, x)  for the block's first thread, all their x combined as `how` says
+
+The host has these, and buffers whose memory is the GPU's.
+
+    thread_count(trips)     how many threads to start; with no operand, those of the user's launch
+    launch(threads, *values)    runs the kernel `callee`
+    duplicate(b)            a new buffer with b's contents
+    combined(b, threads)    what each block has left in b, combined as `how` says
+
 Only the front end has complex numbers. A cast of one takes its real part, and its `abs` is complex.
 
     complex(re, im), imag(z), conj(z)
@@ -96,14 +113,15 @@ _CHEAP = frozenset(
 )
 ON_BATCHES = frozenset(["pack", "splat", "unit", "lane", "batched"])
 _ON_COMPLEX = frozenset(["complex", "imag", "conj", "parts", "paired"])
-PURE = PREDICATES | TRANSCENDENTAL | _DIVIDING | _CHEAP | ON_BATCHES | _ON_COMPLEX
+GEOMETRY = frozenset("thread_index block_index block_size grid_size shared_length".split())
+PURE = PREDICATES | TRANSCENDENTAL | _DIVIDING | _CHEAP | ON_BATCHES | _ON_COMPLEX | GEOMETRY
 
 READS = frozenset(["load", "accumulate"])
 WRITES = frozenset(["store", "accumulate"])
 ACCESSES = READS | WRITES
 IN_FLAT_LOOP = PURE | ACCESSES | {"if"}  # all that a loop may hold if it is to vectorise
 OPAQUE = frozenset(["host", "python", "apply"])  # no pass sees inside; each reads its buffers
-OBSERVABLE = OPAQUE | {"check", "apart"}
+OBSERVABLE = OPAQUE | {"check", "apart", "barrier"}
 PUSHES = frozenset(["push", "push_frame"])
 POPS = frozenset(["pop", "pop_frame"])
 MAKES_BUFFER = frozenset(["alloc", "push_frame", "pop_frame", "shadow_of"])
@@ -114,6 +132,7 @@ ALL = (
     | PUSHES
     | POPS
     | MAKES_BUFFER
+    | {"position", "across_block", "thread_count", "launch", "combined", "duplicate"}
     | {
         "window",
         "settle",
@@ -204,6 +223,15 @@ def has_effects(op: Op) -> bool:
     if op.code == "python":
         return bool(op.attrs["call"].effect != "pure")
     return op.code == "host" and op.attrs["call"].raises is None
+
+
+def placement(allocation: Op) -> dict[str, str]:
+    """What the shadow of an allocation has in common with it."""
+    return {"space": allocation.attrs["space"]} if "space" in allocation.attrs else {}
+
+
+def is_shared(buffer: Value) -> bool:
+    return buffer.op is not None and buffer.op.attrs.get("space") == "shared"
 
 
 def is_product(op: Op) -> bool:

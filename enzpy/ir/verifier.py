@@ -70,7 +70,8 @@ def _well_typed(op: Op) -> bool:
         return results == carried
     if op.code in opcodes.ACCESSES:
         buffer = op.args[0].buffer_type
-        return [*args[1:], *results] == [*[INT] * buffer.rank, buffer.element]
+        values = [buffer.element] * (1 + (op.code == "accumulate" and bool(results)))
+        return [*args[1:], *results] == [*[INT] * buffer.rank, *values]
     if op.code in opcodes.ON_BATCHES:
         return True
     if op.code in ("mul", "times", "div") and op.result.scalar_type.width:

@@ -6,11 +6,11 @@ from functools import reduce
 from typing import Any
 
 from enzpy.ir.nodes import Value, const
-from enzpy.ir.types import FLOAT, INT
+from enzpy.ir.types import FLOAT, FLOAT32, INT, ScalarType
 from enzpy.library import composites
 from enzpy.library.arithmetic import binary
 from enzpy.library.builtin import rounded_to_int, starting_value
-from enzpy.library.convert import as_float, as_index, as_scalar
+from enzpy.library.convert import as_float, as_index, as_real, as_scalar
 from enzpy.library.registry import FUNCTIONS, composite, implements
 from enzpy.library.values import NONE, Context, Scalar, Symbol, Tuple, is_none, literal
 
@@ -29,13 +29,28 @@ FORMULAS: dict[str, Callable[[Context, Value], Value]] = {
 }
 
 
+def _precision(c: Context, *args: Symbol) -> ScalarType:
+    """In a kernel, as numba has it there, these functions keep to float32."""
+    strong = {x.type for x in args if isinstance(x, Scalar) and not x.weak}
+    return FLOAT32 if c.in_kernel and strong == {FLOAT32} else FLOAT
+
+
+def _reals(c: Context, *args: Symbol) -> list[Value]:
+    to = _precision(c, *args)
+    return [c.cast(as_real(c, arg).value, to) for arg in args]
+
+
+def _result(value: Value) -> Scalar:
+    return Scalar(value, weak=value.type != FLOAT32)
+
+
 def _register(name: str) -> None:
     def one(c: Context, x: Symbol, /) -> Symbol:
-        value = as_float(c, x)
-        return Scalar(FORMULAS[name](c, value) if name in FORMULAS else c(name, value))
+        (value,) = _reals(c, x)
+        return _result(FORMULAS[name](c, value) if name in FORMULAS else c(name, value))
 
     def two(c: Context, x: Symbol, y: Symbol, /) -> Symbol:
-        return Scalar(c(name, as_float(c, x), as_float(c, y)))
+        return _result(c(name, *_reals(c, x, y)))
 
     def to_int(c: Context, x: Symbol, /) -> Symbol:
         return rounded_to_int(c, x, name)
@@ -71,28 +86,28 @@ def _python_scalars(result: Any) -> Symbol:
 
 @implements(math.log)
 def _log(c: Context, x: Symbol, base: Symbol | None = None, /) -> Symbol:
-    result = c("log", as_float(c, x))
     if base is None:
-        return Scalar(result)
-    divisor = c("log", as_float(c, base))  # a base of 0 must not give a finite result
-    return Scalar(c("div", result, c("select", c("eq", divisor, -math.inf), math.nan, divisor)))
+        return _result(c("log", *_reals(c, x)))
+    result, divisor = (c("log", value) for value in _reals(c, x, base))
+    # A base of 0 must not give a finite result.
+    return _result(c("div", result, c("select", c("eq", divisor, -math.inf), math.nan, divisor)))
 
 
 @implements(math.pow)
 def _pow(c: Context, x: Symbol, y: Symbol, /) -> Symbol:
     exponent = as_scalar(c, y).value
-    as_given = Scalar(exponent if exponent.type == INT else c.cast(exponent, FLOAT))
-    return binary(c, "pow", Scalar(as_float(c, x)), as_given)
+    base, real = _reals(c, x, y)
+    return binary(c, "pow", _result(base), _result(exponent if exponent.type == INT else real))
 
 
 @implements(math.hypot)
 def _hypot(c: Context, *coordinates: Symbol) -> Symbol:
-    first, *others = [as_float(c, x) for x in coordinates] or [const(0, FLOAT)]
+    first, *others = _reals(c, *coordinates) or [const(0, FLOAT)]
     # A partial length of 0 would be a kink, and would lose the curvature, so a nonzero leads.
     for place, other in enumerate(others[1:], 1):
         swap = c("eq", first, 0)
         first, others[place] = c("select", swap, other, first), c("select", swap, first, other)
-    return Scalar(
+    return _result(
         reduce(lambda a, b: c("hypot", a, b), others, first) if others else c("abs", first)
     )
 

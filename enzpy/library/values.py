@@ -252,6 +252,7 @@ class Context(Builder):
     """A builder, with what library functions need to know about their caller."""
 
     wrapping = False  # integers wrap, as in `@njit` code
+    target, launch_rank = "cpu", 0  # as in a `Request`
 
     def __init__(self) -> None:
         super().__init__()
@@ -259,6 +260,14 @@ class Context(Builder):
         self.stand_ins: list[StandIn] = []
         self.magnitudes: dict[Array, tuple[Array, Op]] = {}  # the source of an `abs`, and its end
         self.needs_view: set[Position | None] = set()  # where a stand-in has proved not to do
+
+    @property
+    def in_kernel(self) -> bool:
+        return self.target in ("kernel", "thread")
+
+    def once(self, key: object, make: Callable[[Builder], Value]) -> Value:
+        """What `make` builds at the start of the function, when first asked for by `key`."""
+        raise NotImplementedError
 
     def constant(self, value: Value) -> Const | None:
         """`value` as a constant, if the code can be specialised on it."""

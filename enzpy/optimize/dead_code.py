@@ -42,7 +42,7 @@ class _Liveness:
                 self.partners[op.attrs["slot"]].append(op)
             elif op.code in ("python", "apply"):
                 self.pending += [op] * (opcodes.has_effects(op) or "checked" in op.attrs)
-            elif op.code in opcodes.OBSERVABLE or op.code in ("turn", "settle"):
+            elif op.code in (*opcodes.OBSERVABLE, "turn", "settle") or "exchange" in op.attrs:
                 self.pending.append(op)
         for buffer in (*function.kept, *(v for v in function.body.yields if v.is_buffer)):
             self.read(buffer, None)
@@ -84,7 +84,7 @@ class _Liveness:
             self.pending.append(op.carried[0])
         elif op.code in opcodes.POPS or op.code == "shadow_of":
             self.pending += self.partners.pop(op.attrs["slot"], ())
-        elif op.code == "load" or op.code in opcodes.OPAQUE:
+        elif (op.code in opcodes.READS and op.results) or op.code in opcodes.OPAQUE:
             for buffer in (arg for arg in op.args if arg.is_buffer):
                 self.read(buffer, op)
 

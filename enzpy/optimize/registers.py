@@ -16,6 +16,7 @@ def promote_accumulators(function: Function) -> None:
         op: _promotable(op, dependence)
         for op in walk(function.body.ops)
         if isinstance(op, Loop) and "product" not in op.attrs
+        if not dependence.has_barriers or all(x.code != "barrier" for x in walk([op]))
     }
     for block in blocks_in(function.body):  # outer loops first: they take a cell furthest out
         ops, block.ops = block.ops, []
@@ -31,8 +32,13 @@ def promote_accumulators(function: Function) -> None:
                 sums: dict[Cell, Value] = {
                     cell: const(0, cell[0].buffer_type.element) for cell in cells
                 }
+                contended = {
+                    tuple(a.args[:-1])
+                    for a in walk([op])
+                    if _is_reorderable(a) and "owned" not in a.attrs
+                }
                 _sum_through(op, sums)
-                _flush(Builder(block, op.position), sums)
+                _flush(Builder(block, op.position), sums, sums.keys() - contended)
 
 
 def _is_reorderable(op: Op) -> bool:
@@ -54,7 +60,8 @@ def _promotable(loop: Loop, dependence: Dependence) -> list[Cell]:
     return [cell for cell, is_safe in safe.items() if is_safe]
 
 
-def _sum_in(block: Block, sums: dict[Cell, Value]) -> None:
+def sum_in(block: Block, sums: dict[Cell, Value]) -> None:
+    """Add to `sums` what `block` adds to their cells."""
     ops, block.ops = block.ops, []
     for op in ops:
         cell = tuple(op.args[:-1])
@@ -72,7 +79,7 @@ def _sum_through(op: Op, sums: dict[Cell, Value]) -> None:
     if isinstance(op, If):
         sides = [dict(sums), dict(sums)]
         for block, side in zip(op.blocks, sides, strict=True):
-            _sum_in(block, side)
+            sum_in(block, side)
         sums.update(
             {cell: op.merge(sides[0][cell], sides[1][cell], name) for cell, name in names.items()}
         )
@@ -80,15 +87,17 @@ def _sum_through(op: Op, sums: dict[Cell, Value]) -> None:
     assert isinstance(op, Loop)
     lanes = {cell: op.carry(sums[cell], name) for cell, name in names.items()}
     inner = {cell: param for cell, (param, _) in lanes.items()}
-    _sum_in(op.body, inner)
+    sum_in(op.body, inner)
     for cell, (param, result) in lanes.items():
         op.set_next(param, inner[cell])
         sums[cell] = result
 
 
-def _flush(b: Builder, sums: dict[Cell, Value]) -> None:
+def _flush(b: Builder, sums: dict[Cell, Value], owned: set[Cell]) -> None:
     for cell, total in sums.items():
         # If the loop never added anything, the index may be out of range.
         guard = b.branch(b("ne", total, 0))
         with b.inside(guard.blocks[0]):
-            b.effect("accumulate", *cell, total)
+            b.effect("accumulate", *cell, total).attrs.update(
+                {"owned": True} if cell in owned else {}
+            )

@@ -35,20 +35,20 @@ from enzpy.optimize.zeroing import skip_needless_zeroing
 
 Pass = Callable[[Function], None]
 _simplify_scalars = partial(simplify, memory=False)
-_TIDY: list[Pass] = [propagate_copies, _simplify_scalars, remove_dead_code]
+TIDY: list[Pass] = [propagate_copies, _simplify_scalars, remove_dead_code]
 
 BEFORE: list[Pass] = [
-    *_TIDY,
+    *TIDY,
     fuse_arrays,
     unroll,
-    *_TIDY,
+    *TIDY,
     scalarise_small_arrays,
     remove_proved_checks,
     replace_inductions,
-    *_TIDY,
+    *TIDY,
     remove_proved_checks,
     hoist_checks,
-    *_TIDY,
+    *TIDY,
     find_accumulates,
     hoist_invariants,
     simplify,
@@ -60,7 +60,7 @@ BETWEEN: list[Pass] = [
     hoist_invariants,
     partial(simplify, memory=False, structure=False),
 ]
-_JOIN_ARRAY_LOOPS: list[Pass] = [
+JOIN_ARRAY_LOOPS: list[Pass] = [
     skip_needless_zeroing,
     fuse_arrays,
     merge_siblings,
@@ -74,7 +74,7 @@ _REGROUP_DERIVATIVES: list[Pass] = [
     remove_dead_code,
     hoist_column_values,
     hoist_invariants,
-    *_TIDY,
+    *TIDY,
 ]
 _SHAPE_INNER_LOOPS: list[Pass] = [
     flatten_nests,
@@ -82,7 +82,7 @@ _SHAPE_INNER_LOOPS: list[Pass] = [
     split_boundaries,
     remove_inner_broadcasts,
     hoist_invariants,
-    *_TIDY,
+    *TIDY,
 ]
 _TUNE_INNER_LOOPS: list[Pass] = [
     use_reciprocals,
@@ -90,9 +90,9 @@ _TUNE_INNER_LOOPS: list[Pass] = [
     factor_sums,
     gather_stencils,
     skip_zero_adjoints,
-    *_TIDY,
+    *TIDY,
     widen_long_sums,
-    *_TIDY,
+    *TIDY,
     sum_optimistically,
 ]
 _AFTER: list[Pass] = [
@@ -100,7 +100,7 @@ _AFTER: list[Pass] = [
     simplify,
     remove_dead_code,
     run_upwards,
-    *_JOIN_ARRAY_LOOPS,
+    *JOIN_ARRAY_LOOPS,
     *_REGROUP_DERIVATIVES,
 ]
 
@@ -114,15 +114,15 @@ def after(
     """
     if batched is None:
         shaping, fission = [*_SHAPE_INNER_LOOPS, *[block_scatters] * threads], split_serial_parts
-        return [*_AFTER, *shaping, *_TUNE_INNER_LOOPS, fission, *_TIDY, mark_simd]
+        return [*_AFTER, *shaping, *_TUNE_INNER_LOOPS, fission, *TIDY, mark_simd]
     return [
         *_AFTER,
         *sparse,
         split_boundaries,
         hoist_invariants,
-        *_TIDY,
+        *TIDY,
         *(step for step in _TUNE_INNER_LOOPS if step is not gather_stencils),
         lambda function: split_serial_parts(function, batched()),
-        *_TIDY,
+        *TIDY,
         mark_simd,
     ]

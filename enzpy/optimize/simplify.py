@@ -8,6 +8,7 @@ from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.fold import fold
 from enzpy.ir.nodes import FALSE, TRUE, Block, Const, For, Function, If, Loop, Op, Value
+from enzpy.ir.traverse import walk
 from enzpy.optimize.peephole import offset_of, rewrite
 
 _SPECULATION_BUDGET = 8
@@ -97,7 +98,7 @@ class _Simplifier:
             if op.code == "check":
                 self.known.assume(op.args[0], True)
                 self.known.unify(op.args[0])
-            elif op.code == "turn":
+            elif op.code in ("turn", "barrier"):
                 self.known.cells.clear()
 
     def pure(self, op: Op) -> None:
@@ -140,6 +141,8 @@ class _Simplifier:
         return not any(x[0] is y[0] and x[1] != y[1] for x, y in pairs)
 
     def forget_written(self, op: Op) -> None:
+        if self.known.cells and any(inner.code == "barrier" for inner in walk([op])):
+            self.known.cells = {}
         if self.known.cells:
             written = self.aliases.written([op])
             self.known.cells = {

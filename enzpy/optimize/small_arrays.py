@@ -17,7 +17,9 @@ def scalarise_small_arrays(function: Function) -> None:
     shapes = {
         op.result: shape
         for op in ops
-        if op.code == "alloc" and (shape := _constants(op.args)) is not None
+        if op.code == "alloc"
+        and not opcodes.is_shared(op.result)
+        and (shape := _constants(op.args)) is not None
     }
     small = {buffer for buffer, shape in shapes.items() if prod(shape) <= _MOST_CELLS}
     small -= set(function.body.yields)

@@ -7,8 +7,9 @@ from enzpy import Const, Duplicated, Reverse
 
 
 def code(f, x, *rest, mode=Reverse, annotation=Duplicated):
-    """The statements of the generated kernels."""
-    text = enzpy.source(mode, f, annotation(x, np.zeros_like(x)), *map(Const, rest))
+    """The statements of the generated kernels, before any is cut into parts for threads."""
+    with enzpy.settings.override(threads=False):
+        text = enzpy.source(mode, f, annotation(x, np.zeros_like(x)), *map(Const, rest))
     kernels = text[text.index("@kernel") : text.index("def run")]
     return [line for line in kernels.splitlines() if not line.lstrip().startswith("#")]
 

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numba import prange
 
 
 def log_likelihood(x, mu, sigma):
@@ -40,4 +41,12 @@ def decay(amounts, rate):
     for i in range(len(amounts)):
         amounts[i] *= math.exp(-rate * i)
         total += amounts[i]
+    return total
+
+
+def smoothing(u):
+    total = 0.0
+    for i in prange(1, len(u) - 1):
+        for j in range(u.shape[1]):
+            total += (u[i + 1, j] - u[i - 1, j]) ** 2
     return total

@@ -59,6 +59,10 @@ class Function(Known, types.Callable):
     """One of enzpy's functions or annotation classes, or a thunk."""
 
     def get_call_type(self, context: Any, args: Any, keywords: Any) -> Any:
+        if type(context).__module__.startswith("numba.cuda"):
+            from enzpy.api.gpu import compiled
+
+            return compiled.signature_of(self, args, dict(keywords))
         from enzpy.api.deferred import calls
 
         return calls.signature_of(self, args, dict(keywords))

@@ -122,9 +122,6 @@ def _prepare(sharing: Sharing, least_cost: float) -> None:
         sharing.flags[buffer] = own(FALSE, f"{buffer.name}_is_shared")
         for update in updates:
             _add_atomic_form(update, sharing.flags[buffer], nesting)
-    for scratch in sharing.scratch:
-        nesting.block_of[scratch].ops.remove(scratch)
-    loop.body.ops[:0] = sharing.scratch
     ops = nesting.block_of[loop].ops
     ops[ops.index(loop) : ops.index(loop)] = b.block.ops
     loop.attrs["threads"] = sharing

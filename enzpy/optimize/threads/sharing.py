@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations_with_replacement
 from typing import Any
 
+from enzpy.analysis.aliases import Aliases
 from enzpy.analysis.conflicts import Assumption, Conflicts, Touch, touches_in
 from enzpy.analysis.dependence import Dependence
 from enzpy.analysis.reductions import sums_in
@@ -16,6 +17,7 @@ from enzpy.optimize.threads.work import Work
 
 _MOST_PAIRS, _ATOMIC_COST = 2000, 30
 _COPY_SLOTS: dict[int, Slot] = defaultdict(Slot)  # one shared loop runs at a time
+_SCRATCH_SLOTS: dict[int, Slot] = defaultdict(Slot)
 _SERIAL = frozenset("python new_id shadow_of release tape_top rewind turn".split())
 _EXACT = {"add": ("add", "sub"), **{code: (code,) for code in ("and", "or", "min", "max")}}
 _UNORDERED = {"add": ("plus",), "highest": ("highest",), "lowest": ("lowest",)}
@@ -52,6 +54,7 @@ class Sharing:
         options = {
             "reductions": dict(zip(self.loop.inits, self.reductions, strict=True)),
             "copies": {buffer: _COPY_SLOTS[n] for n, buffer in enumerate(self.copied)},
+            "scratch": {op.result: _SCRATCH_SLOTS[n] for n, op in enumerate(self.scratch)},
             "atomic": self.flags,
             "atomic_from": slowdown and 2 + slowdown,
             "seam": self.seam,
@@ -65,13 +68,18 @@ class Sharing:
         return "shared"
 
 
-def sharing_of(loop: For, dependence: Dependence) -> Sharing | None:
-    ops, reductions = list(walk(loop.body.ops)), _reductions(loop)
+def lasting_tapes(loop: Op) -> tuple[set[Slot], set[Slot]]:
+    """The slots that `loop` only pushes to, and those that it only pops."""
     pushed, popped = (
-        {op.attrs["slot"] for op in ops if op.code in codes}
+        {op.attrs["slot"] for op in walk([loop]) if op.code in codes}
         for codes in (opcodes.PUSHES, opcodes.POPS)
     )
-    pushed, popped, is_prange = pushed - popped, popped - pushed, "parallel" in loop.attrs
+    return pushed - popped, popped - pushed
+
+
+def sharing_of(loop: For, dependence: Dependence) -> Sharing | None:
+    ops, reductions = list(walk(loop.body.ops)), reductions_in(loop)
+    (pushed, popped), is_prange = lasting_tapes(loop), "parallel" in loop.attrs
     if reductions is None or not _allows_threads(ops, is_prange) or (pushed and popped):
         return None
     if (pushed or popped) and not is_prange:
@@ -81,7 +89,7 @@ def sharing_of(loop: For, dependence: Dependence) -> Sharing | None:
     return sharing if _make_safe(sharing, dependence) else None
 
 
-def _reductions(loop: For) -> list[str] | None:
+def reductions_in(loop: For) -> list[str] | None:
     """How the parts' values are combined, for each that the loop carries."""
     found = []
     for param in loop.carried:
@@ -125,29 +133,43 @@ def _scratch(ops: list[Op], nesting: Nesting) -> list[Op]:
     return list(found.values())
 
 
-def _make_safe(sharing: Sharing, dependence: Dependence) -> bool:
-    loop, aliases, conflicts = sharing.loop, dependence.aliases, Conflicts(dependence, sharing.loop)
-    private = defined_in([loop, *sharing.scratch])
-    touches = [x for x in touches_in(loop) if not private.issuperset(aliases.roots(x.buffer))]
+def _shared_touches(loop: For, aliases: Aliases, scratch: list[Op]) -> list[Touch]:
+    private = defined_in([loop, *scratch])
+    return [x for x in touches_in(loop) if not private.issuperset(aliases.roots(x.buffer))]
+
+
+def contention(
+    loop: For, conflicts: Conflicts, scratch: list[Op]
+) -> list[tuple[list[Touch], list[Touch], int | None]] | None:
+    """The groups of like touches that different iterations may make of one cell, and how far apart.
+
+    None if there are too many to compare.
+    """
     alike: dict[object, list[Touch]] = defaultdict(list)
-    for touch in touches:
-        alike[touch[1:], "ordered" in touch.op.attrs, sharing.nesting.block_of[touch.op]].append(
-            touch
-        )
+    for x in _shared_touches(loop, conflicts.aliases, scratch):
+        alike[x[1:], "ordered" in x.op.attrs, conflicts.nesting.block_of[x.op]].append(x)
     pairs = [
         (a, b)
         for a, b in combinations_with_replacement(alike.values(), 2)
-        if not a[0].action == b[0].action == "load" and aliases.may_alias(a[0].buffer, b[0].buffer)
+        if not a[0].action == b[0].action == "load"
+        and conflicts.aliases.may_alias(a[0].buffer, b[0].buffer)
     ]
     if len(pairs) > _MOST_PAIRS:
+        return None
+    found = ((a, b, conflicts.distance(a[0], b[0])) for a, b in pairs)
+    return [(a, b, distance) for a, b, distance in found if distance != 0]
+
+
+def _make_safe(sharing: Sharing, dependence: Dependence) -> bool:
+    loop, aliases, conflicts = sharing.loop, dependence.aliases, Conflicts(dependence, sharing.loop)
+    private = defined_in([loop, *sharing.scratch])
+    touches = _shared_touches(loop, aliases, sharing.scratch)
+    if (found := contention(loop, conflicts, sharing.scratch)) is None:
         return False
     contended: dict[Value, dict[Op, None]] = defaultdict(dict)
     seams: dict[Value, int] = defaultdict(int)
-    for a, b in pairs:
-        distance = conflicts.distance(a[0], b[0])
-        if distance == 0:
-            continue
-        if not all(_commutes(touch, loop) for touch in (a[0], b[0])):
+    for a, b, distance in found:
+        if not all(commutes(touch, loop) for touch in (a[0], b[0])):
             return False
         if distance is None or sharing.pushed or sharing.popped:
             for touch in (*a, *b):
@@ -168,7 +190,7 @@ def _make_safe(sharing: Sharing, dependence: Dependence) -> bool:
     return True
 
 
-def _commutes(touch: Touch, loop: For) -> bool:
+def commutes(touch: Touch, loop: Op) -> bool:
     keeps_order = touch.op.attrs.get("ordered") and "parallel" not in loop.attrs
     return touch.action == "accumulate" and not keeps_order
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, wraps
+from itertools import zip_longest
 from typing import Any
 
 from llvmlite import ir
@@ -204,7 +205,8 @@ class _Launch:
         ws, cost, first, stop = (given.pop(name) for name in self.names[:4])
         is_seams, is_first = b.icmp_signed("==", part, parts), cgutils.is_null(b, part)
         ws = self.workspace(b, ws, b.urem(part, parts))
-        for (name, slot), is_copied in zip(plan.copies.items(), copied, strict=True):
+        own_arrays = (plan.copies | plan.scratch).items()
+        for (name, slot), is_copied in zip_longest(own_arrays, copied, fillvalue=I1(1)):
             chosen = cgutils.alloca_once_value(b, given[name])
             with b.if_then(b.and_(is_copied, b.not_(b.or_(is_first, is_seams)))):
                 own = SlotWriter(context, b, ws, I64(slot))

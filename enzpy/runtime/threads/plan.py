@@ -30,6 +30,8 @@ class Plan:
 
     reductions: dict[str, str] = field(default_factory=dict)
     """The parameters that it returns, each with how the parts' results are combined."""
+    scratch: dict[str, int] = field(default_factory=dict)
+    """Arrays that carry nothing between iterations. Each part has its own, in this slot."""
     copies: dict[str, int] = field(default_factory=dict)
     """Arrays that all parts add to. If one is small, each has a copy of its own, in this slot."""
     atomic: dict[str, str] = field(default_factory=dict)
@@ -80,6 +82,7 @@ def run_uncompiled(kernel: Kernel, plan: Plan, ws: Workspace, *args: Any) -> Any
         for name, how in plan.reductions.items() if part else ():
             if how in STARTS:
                 own[name] = np.zeros_like(own[name])[()] + STARTS[how]
+        own |= {name: np.empty_like(given[name]) for name in plan.scratch if part}
         if together and part < parts:
             own |= {plan.atomic[name]: True for name in shared}
             own |= {name: copies[name][part - 1] for name in copied if part}

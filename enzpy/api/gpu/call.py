@@ -1,0 +1,227 @@
+"""One call on a GPU: its code, its arrays there, and the host arrays that stand behind some."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from enzpy import settings
+from enzpy.annotations import Annotation, Batched, Shadowed
+from enzpy.api import arguments, memory
+from enzpy.api.dispatch import Site
+from enzpy.devices import driver
+from enzpy.devices.arrays import DeviceArray, is_device_array, synchronize
+from enzpy.errors import ArgumentError, DeviceError, UnsupportedError
+from enzpy.interface import Constant, Overlaps, Request, result_leaves
+from enzpy.kinds import ARRAYS, is_complex
+from enzpy.overlap import is_writable, overlap_groups, share_alike
+
+_PLAIN = frozenset([np.ndarray, float, int, bool, np.float32, np.float64, np.int64])
+
+
+def _leaves(value: Any, depth: int = 0) -> Iterator[Any]:
+    if isinstance(value, Annotation):
+        yield from _leaves((value.val, getattr(value, "dval", 0)), depth)
+    elif isinstance(value, tuple | list) and depth < 20:
+        for item in value[:1000]:
+            yield from () if type(item) in _PLAIN else _leaves(item, depth + 1)
+    else:
+        yield value
+
+
+def wants_gpu(f: Any, args: Sequence[Any]) -> bool:
+    return type(f) is driver.Launch or any(map(is_device_array, _leaves(args)))
+
+
+def as_launched(f: Any) -> Any:
+    """A `Launch` for a configured kernel. Any other function stays as it is."""
+    launch = driver.launch_of(f)
+    if launch is None:
+        driver.require_launch(f)
+    return launch or f
+
+
+def function_of(f: Any) -> Any:
+    return f.kernel if type(f) is driver.Launch else f
+
+
+def mapped(convert: Callable[[Any], Any], value: Any) -> Any:
+    """`value`, with `convert` applied to all that is not a tuple, a list or an annotation."""
+    if isinstance(value, Annotation):
+        parts = (value.val, value.dval) if isinstance(value, Shadowed) else (value.val,)
+        return type(value)(*(mapped(convert, part) for part in parts))
+    if type(value) in (tuple, list) or hasattr(type(value), "_make"):
+        return getattr(type(value), "_make", type(value))(mapped(convert, x) for x in value)
+    return convert(value)
+
+
+def require_plain(request: Request, args: Sequence[Any] = ()) -> None:
+    if request.width or any(isinstance(arg, Batched) for arg in args):
+        raise UnsupportedError(
+            "a batch is not supported on a GPU.\n  Make one call for each shadow."
+        )
+    if settings.current.debug_nans:
+        raise UnsupportedError("debug_nans is not supported on a GPU.\n  Look for it on the CPU.")
+
+
+def require_real(code: Any) -> None:
+    parts = any(given.path[-1] in (("parts", None), ("attribute", "imag")) for given in code.inputs)
+    if parts or any(map(is_complex, result_leaves(code.interface.result))):
+        raise UnsupportedError(
+            "complex arguments and results are not supported on a GPU.\n"
+            "  Pass the real and imaginary parts as arrays of their own."
+        )
+
+
+def _outline(array: Any) -> np.ndarray:
+    return getattr(array, "outline", array)
+
+
+def _identity(array: Any) -> tuple[Any, ...]:
+    outline = _outline(array)
+    return type(array), outline.ctypes.data, outline.shape, outline.strides, outline.dtype
+
+
+class Call:
+    def __init__(self, f: Any, args: Sequence[Any]) -> None:
+        """`self.args` are the same, with every device array in enzpy's own wrapper."""
+        driver.require_gpu()
+        self.launch, self.f = f if type(f) is driver.Launch else None, function_of(f)
+        found = [x for x in _leaves(args) if is_device_array(x)]
+        self._like = found[0] if found else None
+        streams = (x.stream for x in found if hasattr(type(x), "__cuda_ndarray__"))
+        self.stream = self.launch.stream if self.launch else next(streams, 0)
+        self.args = [self.wrap(arg, arguments.name_of(self.f, n)) for n, arg in enumerate(args)]
+        self._twins: dict[tuple[Any, ...], DeviceArray] = {}
+        self._copied_back: dict[int, tuple[np.ndarray, DeviceArray]] = {}
+
+    def wrap(self, value: Any, name: str) -> Any:
+        def one(x: Any) -> Any:
+            return DeviceArray.of(x, self.stream, name) if is_device_array(x) else x
+
+        return mapped(one, value)
+
+    def export(self, value: Any) -> Any:
+        return mapped(lambda x: x.exported(self._like) if type(x) is DeviceArray else x, value)
+
+    def targeted(self, request: Request) -> Request:
+        require_plain(request, self.args)
+        if self.launch:
+            return request._replace(target="kernel", rank=self.launch.rank)
+        return request._replace(target="offload")
+
+    def resolve(self, request: Request) -> None:
+        self.values = arguments.values_of(self.args)
+        if any(type(x) is DeviceArray and x.dtype.kind == "c" for x in _leaves(self.args)):
+            raise UnsupportedError(
+                "complex arrays are not supported on a GPU.\n  Pass their two parts apart."
+            )
+        self.code, self.given = Site.of(self.f, self.targeted(request)).resolve(self.f, self.values)
+        require_real(self.code)
+        if self.launch and self.code.interface.result != Constant(None):
+            raise ArgumentError("a kernel cannot return a value; write it to an array")
+        for number in () if self.launch else self.code.arrays:
+            name, is_argument = self.code.inputs[number].name, self.code.inputs[number].argument
+            if is_argument is not None and type(self.given[number]) is not DeviceArray:
+                raise DeviceError(
+                    f"`{name}` is on the host, but other arrays are on a GPU.\n"
+                    f"  Move it there, as with `cuda.to_device({name})`."
+                )
+        outlines = [_outline(x) if isinstance(x, ARRAYS) else x for x in self.given]
+        self.overlaps = memory.written_overlaps(self.code, outlines)
+
+    def on_device(self, value: Any, is_written: bool = False) -> Any:
+        """A host array gets one twin there, however often it is passed."""
+        if not isinstance(value, np.ndarray):
+            return value
+        key = _identity(value)
+        if key not in self._twins:
+            self._twins[key] = DeviceArray.from_host(value, self.stream)
+        if is_written and is_writable(value):
+            self._copied_back[id(self._twins[key])] = value, self._twins[key]
+        return self._twins[key]
+
+    def require_whole_overlaps(self, groups: Overlaps, arrays: Any, cure: str) -> None:
+        for group in groups:
+            members = [arrays[number] for number in group]
+            if len(group) == 1 or len(set(map(_identity, members))) > 1:
+                names = " and ".join(f"`{self.code.inputs[n].name}`" for n in group)
+                raise ArgumentError(f"{names}: memory that is written overlaps in part. {cure}")
+
+    def inputs(self, private: bool = False) -> list[Any]:
+        """With `private`, the caller's arrays are not written."""
+        code, given = self.code, self.given
+        on_host = [g for g in self.overlaps if private or isinstance(given[g[0]], np.ndarray)]
+        self.require_whole_overlaps(tuple(on_host), given, "Pass copies")
+        found = [self.on_device(x, n in code.written and not private) for n, x in enumerate(given)]
+        copies: dict[tuple[Any, ...], DeviceArray] = {}
+        for number in {*code.written, *(n for g in self.overlaps for n in g)} if private else ():
+            key = _identity(found[number])
+            found[number] = copies[key] = copies.get(key) or found[number].copy()
+        return found
+
+    def callers_shadows(self, args: Sequence[Any], scalars: list[Any]) -> memory.Shadows:
+        """Checked, and on the device. The `overlaps` then take in those of the shadows."""
+        code, given, names = self.code, self.given, [x.name for x in self.code.inputs]
+        shadows: Any = arguments.shadows_of(self.f, code, args, scalars)
+        is_reverse = code.request.method == "reverse"
+        for number, shadow in shadows.items():
+            primal, name = given[number], f"`{names[number]}`"
+            if isinstance(shadow, ARRAYS) and (type(primal) is DeviceArray) != (
+                type(shadow) is DeviceArray
+            ):
+                raise DeviceError(
+                    f"{name} and its shadow are not on the same device.\n"
+                    "  Make the shadow with `make_zero`, which puts it beside its array."
+                )
+            memory.check_alike(name, _outline(primal), _outline(shadow))
+            if not is_writable(shadow) and (is_reverse or number in code.written):
+                raise ArgumentError(f"the shadow of {name} is read-only")
+        numbers, count = [*code.arrays, *shadows], len(code.arrays)
+        arrays = [*(given[number] for number in code.arrays), *shadows.values()]
+        tangled = []
+        for group in (g for g in overlap_groups(list(map(_outline, arrays))) if g[-1] >= count):
+            if group[0] < count:
+                primal_name = f"`{names[numbers[group[0]]]}`"
+                raise memory.shared_with_primal(names[numbers[group[-1]]], primal_name)
+            tangled.append(tuple(sorted(numbers[place] for place in group)))
+        written = {g for g in tangled if not code.written.isdisjoint(g)}
+        for group in written | {g for g in self.overlaps if not shadows.keys().isdisjoint(g)}:
+            if not shadows.keys() >= {*group} or not share_alike(
+                *([_outline(side[n]) for n in group] for side in (given, shadows))
+            ):
+                raise memory.shared_differently([names[number] for number in group])
+        if is_reverse:
+            on_host = tuple(g for g in tangled if isinstance(shadows[g[0]], np.ndarray))
+            self.require_whole_overlaps(on_host, shadows, "Give each a shadow of its own")
+            self.overlaps = tuple(sorted({*self.overlaps, *tangled}))
+        return {n: self.on_device(x, is_reverse or n in code.written) for n, x in shadows.items()}
+
+    def all_shadows(self, wanted: Sequence[int], inputs: list[Any], shadows: Any) -> list[Any]:
+        """Those that `shadows` lacks are made, and added to it."""
+        for group in (g for g in self.overlaps if g[0] in wanted and g[0] not in shadows):
+            self.require_whole_overlaps((group,), inputs, "Make these Duplicated, or pass copies")
+            shadows.update(dict.fromkeys(group, inputs[group[0]].zeros_like()))
+        shadows.update({n: inputs[n].zeros_like() for n in wanted if n not in shadows})
+        return [shadows[number] for number in wanted]
+
+    @property
+    def executable(self) -> Any:
+        return self.code.executable(self.overlaps, self.f, self.values)
+
+    def run(self, entry: int, workspace: Any, *args: Any) -> Iterator[Any]:
+        workspace.prepare(self.launch, self.stream)
+        flat = self.executable.entries[entry](workspace, *map(self.on_device, args))
+        if workspace.holds_arrays or not self.launch:  # another stream may be the next to use them
+            synchronize(self.stream)
+        while self._copied_back:
+            host, twin = self._copied_back.popitem()[1]
+            host[...] = np.asarray(twin)
+        self._twins.clear()
+        return iter(flat)
+
+    def run_whole(self, *args: Any) -> Iterator[Any]:
+        workspace = self.executable.check_out()
+        flat = self.run(0, workspace, *args)
+        self.executable.check_in(workspace)
+        return flat
