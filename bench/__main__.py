@@ -11,7 +11,7 @@ from pathlib import Path
 from bench import machine
 from bench.report import Report
 
-SECTIONS = ("loops", "arrays", "modes", "overhead", "compile", "warm")
+SECTIONS = ("loops", "arrays", "modes", "trees", "overhead", "compile", "warm")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -39,7 +39,7 @@ def main() -> int:
 
     machine.pin()
     # These import NumPy, which must see the thread settings.
-    from bench import arrays, loops, overhead
+    from bench import arrays, loops, overhead, trees
     from bench.arrays import section as arrays_section
     from bench.arrays import short_axes
     from bench.loops import section as loops_section
@@ -73,6 +73,7 @@ def main() -> int:
         "loops": lambda: loops_section.run(chosen["loops"], use_jax),
         "arrays": lambda: arrays_section.run(chosen["arrays"], use_jax, use_torch),
         "modes": lambda: modes_section.run(chosen["modes"], use_jax),
+        "trees": trees.run,
         "overhead": lambda: overhead.run(use_jax),
         "compile": cold.run,
         "warm": warm.run,
