@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from enzpy.devices import driver
 from enzpy.errors import ArgumentError
@@ -110,6 +111,20 @@ class DeviceArray:
         copy[...] = self
         return copy
 
+    def mirrored(self) -> "DeviceArray":
+        """A copy with the same strides, which decide whether a reshape is a view."""
+        reaches = [
+            stride * (length - 1) for stride, length in zip(self.strides, self.shape, strict=True)
+        ]
+        first, size = -sum(min(reach, 0) for reach in reaches), self.dtype.itemsize
+        if self.flags.c_contiguous or any(stride % size for stride in self.strides):
+            return self.copy()
+        block = DeviceArray.empty([sum(map(abs, reaches)) // size + 1], self.dtype, self.stream)
+        outline = as_strided(block.outline[first // size :], self.shape, self.strides)
+        copy = DeviceArray(outline, block.owner, self.stream)
+        copy[...] = self
+        return copy
+
     def reshape(self, shape: Sequence[int]) -> "DeviceArray":
         if not self.flags.c_contiguous:
             raise ArgumentError("on a GPU, the shadow of an array in C order must be in C order")
@@ -119,7 +134,8 @@ class DeviceArray:
         """A copy on the host, once the stream has got this far."""
         if not self.size:
             return np.empty(self.shape, dtype or self.dtype)
-        flat = (self if self.flags.c_contiguous else self.copy()).reshape([self.size])
+        flat = self if self.flags.c_contiguous else self.copy()
+        flat = flat if flat.ndim == 1 else flat.reshape([self.size])
         host: np.ndarray = flat.native.copy_to_host(stream=self.stream)
         synchronize(self.stream)
         return host.reshape(self.shape).astype(dtype or self.dtype, copy=False)

@@ -212,9 +212,7 @@ class _Launch:
         trial.body.yields = [b.load(place.peak, ()) for place in places.values() if place.peak]
         trial.kept = set()
         remove_dead_code(trial)
-        for room in tapes.rooms_in(trial, outliving):
-            problem = "enzpy cannot tell how much memory a thread needs here"
-            limits.refuse(room.ops[0], problem, "Give the array a length that all threads share.")
+        assert not any(tapes.rooms_in(trial, outliving)), "no forward loop depends on a tape"
         spell_out(trial)
         arguments = {mapping[param]: value for param, value in self.arguments.items()}
         aliases = Aliases(trial)

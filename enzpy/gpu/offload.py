@@ -48,6 +48,9 @@ def offload(function: Function, launcher: Launcher) -> None:
 def _fits_a_thread(loop: Loop) -> bool:
     ops = list(walk([loop]))
     made = {op.result for op in ops if op.code in opcodes.MAKES_BUFFER}
+    lengths = (length for op in ops if op.code == "alloc" for length in op.args)
+    if not defined_in([loop]).isdisjoint(lengths):  # its contents might decide the next one's size
+        return False
     return not any(x.is_buffer for x in loop.results) and all(
         op.code in _IN_A_THREAD
         and not opcodes.has_effects(op)

@@ -157,7 +157,7 @@ class Call:
         copies: dict[tuple[Any, ...], DeviceArray] = {}
         for number in {*code.written, *(n for g in self.overlaps for n in g)} if private else ():
             key = _identity(found[number])
-            found[number] = copies[key] = copies.get(key) or found[number].copy()
+            found[number] = copies[key] = copies.get(key) or found[number].mirrored()
         return found
 
     def callers_shadows(self, args: Sequence[Any], scalars: list[Any]) -> memory.Shadows:

@@ -79,7 +79,7 @@ class DeviceWorkspace(Workspace):
     def launch(self, kernel: DeviceKernel, threads: int, *args: Any) -> None:
         own = (-(-int(threads) // BLOCK), 1, 1), (min(int(threads), BLOCK), 1, 1)
         _, blocks, block, _, shared_bytes = self.users or Launch(kernel, *own)
-        status = [self.zeros(_STATUS_SLOT, [1], np.int64)] if kernel.errors else []
+        status = [self._status()] if kernel.errors else []
         pairs = zip((*status, *args), kernel.argument_types, strict=True)
         if threads:
             dispatcher, shared_bytes = (
@@ -89,9 +89,14 @@ class DeviceWorkspace(Workspace):
             passed = [self._passed(*pair) for pair in pairs]
             with gpu.launching():
                 configured(dispatcher, blocks, block, self.stream, shared_bytes)(*passed)
-        if kernel.errors and (number := status[0][0]):
+        if kernel.errors and (number := np.asarray(status[0])[0]):
+            status[0][...] = 0
             error, message = kernel.errors[number]
             raise error(message)
+
+    def _status(self) -> Any:
+        """It is zero between launches."""
+        return self._kept.get(_STATUS_SLOT) or self.zeros(_STATUS_SLOT, [1], np.int64)
 
     def _passed(self, value: Any, kind: Any) -> Any:
         if isinstance(value, np.ndarray):  # one that is not to be used
