@@ -1,4 +1,7 @@
-"""Time enzpy on one core. A missed target is reported; only a wrong result fails the run."""
+"""Time enzpy on one core, or on two in the section `threads`.
+
+A missed target is reported; only a wrong result fails the run.
+"""
 
 import argparse
 import json
@@ -11,7 +14,7 @@ from pathlib import Path
 from bench import machine
 from bench.report import Report
 
-SECTIONS = ("loops", "arrays", "modes", "trees", "overhead", "compile", "warm")
+SECTIONS = ("loops", "arrays", "modes", "trees", "threads", "overhead", "compile", "warm")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -45,6 +48,7 @@ def main() -> int:
     from bench.loops import section as loops_section
     from bench.modes import section as modes_section
     from bench.startup import cold, warm
+    from bench.threads import section as threads_section
 
     suites = {
         "loops": loops.WORKLOADS,
@@ -74,6 +78,7 @@ def main() -> int:
         "arrays": lambda: arrays_section.run(chosen["arrays"], use_jax, use_torch),
         "modes": lambda: modes_section.run(chosen["modes"], use_jax),
         "trees": trees.run,
+        "threads": threads_section.run,
         "overhead": lambda: overhead.run(use_jax),
         "compile": cold.run,
         "warm": warm.run,

@@ -2,7 +2,8 @@
 
 import os
 import platform
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -13,18 +14,38 @@ THREAD_COUNTS = (
     "VECLIB_MAXIMUM_THREADS",
     "NUMBA_NUM_THREADS",
 )
+# Read before `pin`. The first core tends to handle the interrupts, so the last ones are used.
+CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+
+
+def core_count() -> int:
+    return len(CORES) or os.cpu_count() or 1
+
+
+def confine(cores: int) -> None:
+    if CORES:
+        os.sched_setaffinity(0, CORES[-cores:])
 
 
 def pin() -> None:
     """Call this before importing NumPy or a peer, which size their thread pools on import."""
-    if hasattr(os, "sched_setaffinity"):
-        # The first core tends to handle the interrupts.
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    confine(1)
     os.environ.update(dict.fromkeys(THREAD_COUNTS, "1"))
     os.environ.update(
         XLA_FLAGS="--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1",
         JAX_PLATFORMS="cpu",
     )
+
+
+@contextmanager
+def children_on(cores: int) -> Iterator[None]:
+    """A process started in here has so many cores, and as many of numba's threads."""
+    confine(cores)
+    os.environ["NUMBA_NUM_THREADS"] = str(cores)
+    try:
+        yield
+    finally:
+        pin()
 
 
 def configure_jax() -> None:

@@ -1,0 +1,1 @@
+"""Gradients on two threads against one, and what threads cost where they cannot help."""
