@@ -14,7 +14,7 @@ import pytest
 from hypothesis import strategies as st
 
 import enzpy
-from tests.random_programs import checks, modes
+from tests.random_programs import checks, modes, threads
 from tests.random_programs.dual import SHIMS, Discard, Dual
 from tests.random_programs.generate import generate
 from tests.random_programs.oracle import run_plain
@@ -100,6 +100,14 @@ def test_the_modes_agree(family, jit, share, check):
 
     stream = SHARDS + modes.CHECKS.index(check)
     compare_with_python(COUNT // share, stream, jit, family, variants)
+
+
+@pytest.mark.parametrize(
+    "family, share", [(generate, 15), (generate_whole_arrays, 30)], ids=["scalar", "arrays"]
+)
+def test_threads_change_no_result(family, share):
+    variant = checks.Variant(threads.in_threads, optimize=True, jit=False)
+    compare_with_python(COUNT // share, 0, False, family, lambda *_: [variant])
 
 
 def kept(seeds, family=generate):

@@ -6,7 +6,7 @@ failure: `python -m tests.random_programs --show SEED`.
 Making a program     `generate` (signature, result) -> `kernels`, `stencils` (loop shapes that the
                      optimiser looks for) -> `statements`, `helpers` -> `expressions` -> `scope`
 Knowing the answer   `oracle` runs the source on floats, and on the numbers of `dual`
-Comparing            `checks` and `modes` call enzpy; `reduce` shortens a program that fails
+Comparing            `checks`, `modes` and `threads` call enzpy; `reduce` shortens a failing program
 
 `whole_arrays` is a second family (`--arrays`), with its own generator and oracle.
 

@@ -12,6 +12,7 @@ from .checks import EVERY_CHECK, first_failure, report, variants
 from .dual import Discard
 from .generate import generate
 from .reduce import reduce
+from .threads import in_threads
 from .whole_arrays.generate import generate as generate_whole_arrays
 
 
@@ -54,7 +55,7 @@ def main():
     parser.add_argument("--without", metavar="REGEX", help="skip programs whose source matches")
     parser.add_argument("--checks", metavar="REGEX", default="", help="only the checks so named")
     options = parser.parse_args()
-    checks = [check for check in EVERY_CHECK if re.search(options.checks, check.__name__)]
+    checks = [c for c in (*EVERY_CHECK, in_threads) if re.search(options.checks, c.__name__)]
     family = generate_whole_arrays if options.arrays else generate
     faulthandler.enable()
     # Thousands of throwaway programs would push everything else out of the real cache.
