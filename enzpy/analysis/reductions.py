@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from enzpy.ir import opcodes
-from enzpy.ir.nodes import If, Loop, Op, Value
+from enzpy.ir.nodes import Const, If, Loop, Op, Value
 from enzpy.ir.traverse import merge_inputs, operands, walk
 from enzpy.ir.types import element_of
 
@@ -13,7 +13,7 @@ def sums_in(loop: Loop, *codes: str) -> set[Value]:
     """The parameters that nothing reads except to add to them, by the operations `codes`."""
     users: dict[Value, list[Op]] = defaultdict(list)
     for op in walk(loop.body.ops):
-        for value in operands(op):
+        for value in () if "parallel" in loop.attrs and _checks_a_count(op) else operands(op):
             users[value].append(op)
     found = set()
     for number, param in enumerate(loop.carried):
@@ -22,6 +22,12 @@ def sums_in(loop: Loop, *codes: str) -> set[Value]:
         if yielded == [number]:
             found.add(param)
     return found
+
+
+def _checks_a_count(op: Op) -> bool:
+    """Each part of a `prange` can check its own count: such steps never add up to 64 bits."""
+    step = op.args[1] if op.code in ("add_fits", "sub_fits") else None
+    return isinstance(step, Const) and abs(step.value) < 2**12
 
 
 def unordered_in(loop: Loop) -> set[Value]:

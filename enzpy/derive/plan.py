@@ -53,6 +53,8 @@ def plan_tape(
     if optimize:
         hoist_invariants(function)  # the bounds of snapshots
     restore_values(function, joint, recipes)
+    for op in reloading.nesting.order:
+        op.attrs.pop("restores", None)
 
 
 def _out_of_scope(function: Function, nesting: Nesting, joint: set[Block]) -> list[Value]:

@@ -203,6 +203,7 @@ class _Sweep:
         """Put back what `store` overwrites. Returns the load of that."""
         ahead, (buffer, *index, _) = Builder(position=store.position), store.args
         self.b.store(buffer, index, ahead.load(buffer, index))
+        self.b.block.ops[-1].attrs["restores"] = True  # for loads that are not there yet
         ahead.block.ops[0].result.name = f"{buffer.name}_old"
         return ahead.block.ops[0]
 

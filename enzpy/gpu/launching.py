@@ -211,6 +211,8 @@ class _Launch:
         trial.body.ops[:0], b = ahead.block.ops, Builder(trial.body)
         trial.body.yields = [b.load(place.peak, ()) for place in places.values() if place.peak]
         trial.kept = set()
+        for op in walk(trial.body.ops):
+            op.attrs.pop("exchange", None)
         remove_dead_code(trial)
         assert not any(tapes.rooms_in(trial, outliving)), "no forward loop depends on a tape"
         spell_out(trial)

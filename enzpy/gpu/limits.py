@@ -51,7 +51,9 @@ def require_fit_for_a_thread(function: Function, inputs: list[Value], outputs: l
         elif op.code == "alloc" and "space" not in op.attrs and not _is_fixed(op):
             advice = "Loop over the elements, or use `cuda.local.array`."
             refuse(op, "this makes an array, which a thread of a GPU cannot", advice)
-        elif op.code == "reshaped":
+        elif op.code == "reshaped" or (
+            op.code == "relayout" and op.args[0].buffer_type.rank != op.result.buffer_type.rank
+        ):
             refuse(op, "reshaping is not supported in a kernel", "Compute the flat index.")
 
 

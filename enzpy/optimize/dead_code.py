@@ -35,14 +35,16 @@ class _Liveness:
         self.partners: dict[Hashable, list[Op]] = defaultdict(list)
         self.renewed_by = _loops_around_allocations(function, self.aliases, self.nesting)
         for op in reversed(self.nesting.order):
-            if op.code in opcodes.WRITES:
+            if op.attrs.keys() & {"exchange", "restores"}:
+                self.pending.append(op)
+            elif op.code in opcodes.WRITES:
                 for region in self.aliases.regions(op.args[0]):
                     self.stores[region].append(op)
             elif op.code in opcodes.PUSHES or op.code == "release":
                 self.partners[op.attrs["slot"]].append(op)
             elif op.code in ("python", "apply"):
                 self.pending += [op] * (opcodes.has_effects(op) or "checked" in op.attrs)
-            elif op.code in (*opcodes.OBSERVABLE, "turn", "settle") or "exchange" in op.attrs:
+            elif op.code in (*opcodes.OBSERVABLE, "turn", "settle"):
                 self.pending.append(op)
         for buffer in (*function.kept, *(v for v in function.body.yields if v.is_buffer)):
             self.read(buffer, None)

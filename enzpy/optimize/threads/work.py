@@ -33,7 +33,7 @@ class Work:
             if len(lengths) == self.innermost[0]:
                 term: Value = const(min(round(max(cost, least, 1)), 2**30))
                 for start, stop in lengths:
-                    term = b("mul", b("sub", stop, start), term)
+                    term = b("mul", b("sub", self._midway(b, stop), self._midway(b, start)), term)
                 total = b("add", total, term)
         return total
 
@@ -70,6 +70,25 @@ class Work:
                 if self.inside.isdisjoint(form) and len(lengths := unknowns(form)) == 1:
                     return ZERO, lengths[0]
         self.is_uneven = True
-        if isinstance(loop, For) and self.loop.counter in forms[0]:  # a triangle
-            return self.loop.start, self.loop.stop
+        if isinstance(loop, For) and all(map(self._follows_counters, loop.args[:2])):  # a triangle
+            return loop.start, loop.stop
         return _GUESSED_TRIPS
+
+    def _follows_counters(self, value: Value, depth: int = 8) -> bool:
+        op = value.op
+        if op is None or value not in self.inside:
+            return True
+        is_counter = isinstance(op, For) and value is op.counter
+        return bool(depth and (is_counter or opcodes.can_speculate(op))) and all(
+            self._follows_counters(arg, depth - 1) for arg in op.args[: 2 if is_counter else None]
+        )
+
+    def _midway(self, b: Builder, value: Value) -> Value:
+        """`value` when each loop that it depends on is half done."""
+        op = value.op
+        if op is None or value not in self.inside:
+            return value
+        args = [self._midway(b, arg) for arg in op.args[: 2 if op.blocks else None]]
+        if op.blocks:
+            return b("floordiv", b("add", *args), 2)
+        return b(op.code, *args, to=value.type, **op.attrs)
