@@ -6,13 +6,14 @@ differentiates that interpreter, so a new tree compiles nothing. The same interp
 """
 
 import argparse
+import math
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import prange
-from numba.extending import register_jitable
+from numba import prange, types
+from numba.extending import overload, register_jitable
 from numpy.typing import DTypeLike, NDArray
 
 from enzpy import Const, Duplicated, Reverse, autodiff
@@ -64,6 +65,17 @@ def encode(formulas: Sequence[str]) -> Trees:
     return Trees(opcodes, operands, lengths)
 
 
+def exp(value: Any) -> Any:
+    return np.exp(value)
+
+
+@overload(exp, strict=False)
+def exp_for_numba(value: Any) -> Any:
+    """numba-cuda lacks `np.exp`, and `math.exp` takes no complex number. enzpy needs no help."""
+    chosen = np.exp if isinstance(value, types.Complex) else math.exp
+    return lambda value: chosen(value)
+
+
 @register_jitable
 def evaluate(
     opcodes: Array, operands: Array, length: int, constants: Array, point: Array, stack: Array
@@ -82,7 +94,7 @@ def evaluate(
         elif opcode == COS:
             stack[top] = np.cos(stack[top])
         elif opcode == EXP:
-            stack[top] = np.exp(stack[top])
+            stack[top] = exp(stack[top])
         else:
             top -= 1
             left, right = stack[top], stack[top + 1]

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -85,3 +86,16 @@ def test_one_launch_gives_what_the_cpu_does(tmp_path):
             assert found[dtype].dtype == dtype
             np.testing.assert_allclose(found[f"losses {dtype}"], losses, rtol=tolerance)
             np.testing.assert_allclose(found[dtype], gradients, rtol=tolerance)
+
+
+def test_numba_compiles_the_kernel_as_it_is_written(monkeypatch):
+    """The simulator accepts calls that a device does not have."""
+    from numba import cuda, float32, int32
+    from numba.cuda import dispatcher
+
+    device = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr(dispatcher, "get_current_device", lambda: device)
+    trees, rows, vector = (int32[:, ::1], int32[:, ::1], int32[::1]), float32[:, ::1], float32[::1]
+    kernel = example.squared_errors_kernel().py_func
+    ptx, _ = cuda.compile_ptx(kernel, (*trees, rows, rows, vector, vector), cc=(9, 0))
+    assert "add.f32" in ptx
