@@ -1,0 +1,1 @@
+"""Gradients of CUDA kernels, against their primals and against PyTorch and JAX."""
