@@ -126,6 +126,16 @@ def sums(x):
     return math.sin(total / count)
 
 
+@shared(uniform(20), lacks="seam copies atomic")
+def counted(x):
+    total, count = 0.0, 0
+    for i in prange(len(x)):
+        if x[i] > 0.8:
+            total -= x[i] ** 2
+            count += 1
+    return math.sin(total / count)
+
+
 @shared(uniform(20), uniform(20)[::-1] - 2)
 def constant_reductions(x, w):
     total, factor, high, low = 0.0, 2.0, -np.inf, np.inf

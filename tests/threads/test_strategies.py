@@ -1,12 +1,15 @@
 """Each way of sharing a loop is chosen where it should be, and gives the serial result."""
 
 import itertools
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import enzpy
 from enzpy import Const, Duplicated, Reverse
+from enzpy.runtime.threads import team
+from enzpy.runtime.threads.team import GRAIN
 from tests.threads import modes
 from tests.threads.modes import same, serial
 from tests.threads.plans import plans
@@ -136,6 +139,18 @@ def test_a_loop_may_have_fewer_iterations_than_there_are_threads(name, use_threa
         found, expected = modes.reverse(case.f, x), serial(modes.reverse, case.f, x)
         for pair in zip(found, expected, strict=True):
             np.testing.assert_allclose(*pair, rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["owned", "stencil", "triangle", "temporaries", "nested"])
+def test_small_inputs_are_not_cut_at_the_real_grain(name):
+    case = SHARED[name]
+    with (
+        enzpy.settings.override(jit=False),
+        watched() as launches,
+        mock.patch.object(team, "GRAIN", GRAIN),
+    ):
+        modes.reverse(case.f, case.args[0][:8], *case.args[1:])
+    assert not launches
 
 
 def test_no_plan_is_made_when_threads_are_off():
