@@ -157,7 +157,7 @@ class _Launch:
 
         plan, context, given = self.plan, self.context, dict(zip(self.names, args, strict=True))
         ws, cost, first, stop = args[:4]
-        work, together = b.mul(cost, b.sub(stop, first)), I1(1)
+        work, together = b.mul(cost, b.sub(stop, first)), b.icmp_signed(">", cost, I64(0))
         copied = dict.fromkeys([*plan.copies, *plan.atomic], I1(0))
         for name in plan.copies:
             size = context.make_array(self.kind(name))(context, b, given[name]).nitems

@@ -26,7 +26,10 @@ TRIPS_PER_SEAM = 4
 
 @dataclass(frozen=True)
 class Plan:
-    """For a kernel that takes a workspace, one iteration's cost, a range, and any other values."""
+    """For a kernel that takes a workspace, one iteration's cost, a range, and any other values.
+
+    A cost of 0 says that the parts must not run at once.
+    """
 
     reductions: dict[str, str] = field(default_factory=dict)
     """The parameters that it returns, each with how the parts' results are combined."""
@@ -74,7 +77,8 @@ def run_uncompiled(kernel: Kernel, plan: Plan, ws: Workspace, *args: Any) -> Any
     given = dict(zip(kernel.parameters[4:], args[3:], strict=True))
     copied = [name for name in plan.copies if given[name].size * parts**2 <= work]
     shared = {*plan.copies, *plan.atomic} - {*copied}
-    together = not shared or (shared <= plan.atomic.keys() and parts >= plan.atomic_from)
+    is_safe = not shared or (shared <= plan.atomic.keys() and parts >= plan.atomic_from)
+    together = is_safe and cost > 0
     copies = {name: [np.zeros_like(given[name]) for _ in range(1, parts)] for name in copied}
 
     def run(part: int) -> list[Any]:
