@@ -67,7 +67,8 @@ KERNELS = {
     "early_return": Case(kernels.early_return, (2, 4), (1.3, np.linspace(0.5, 1.5, 6), f64(6))),
     "histogram": Case(kernels.histogram, (2, 3), (f64(5), ints(1, 0, 1, 1, 2), f64(3, 2))),
     "ticket": Case(kernels.ticket, (2, 3), (f64(5), ints(0), f64(5))),
-    "work_queue": Case(kernels.work_queue, (2, 2), (f64(7), ints(0), f64(7))),
+    # With more threads, a real GPU could deal the jobs otherwise than in the trial run.
+    "work_queue": Case(kernels.work_queue, (1, 1), (f64(7), ints(0), f64(7))),
     "same_store": Case(kernels.same_store, (2, 3), (f64(4), f64(4)), same_stores=True),
     "three_axes": Case(
         kernels.three_axes, ((1, 2, 2), (2, 1, 2)), (f32(2, 2, 3), f32(2), f32(2, 2, 3))

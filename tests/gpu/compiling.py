@@ -1,6 +1,8 @@
 """Takes device code to PTX, and on to a cubin, with no driver."""
 
+import gc
 import re
+from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
@@ -57,6 +59,17 @@ def assemble(ptx, *options):
     return Binary(ptx, max(map(int, registers)), sum(map(int, spills)))
 
 
+@contextmanager
+def _without_collecting():
+    """numba makes objects so fast that the collector would take a good part of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collecting()
 def compile_kernel(python, signature):
     from numba import cuda
 
@@ -67,6 +80,7 @@ def compile_kernel(python, signature):
 
 
 @cache
+@_without_collecting()
 def compile_module(text):
     """Each kernel of a generated module, by name."""
     from enzpy.backend.executable import load_text

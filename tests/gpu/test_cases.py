@@ -20,7 +20,7 @@ def test_case(name, mode, device, simulator):
         assert sum(len(binary.float_atomics) for _, binary in binaries) == (mode != "forward")
 
 
-@pytest.mark.parametrize("name", [name for name in KERNELS if name != "trees"])
+@pytest.mark.parametrize("name", KERNELS)
 def test_the_kernel_itself_compiles(name):
     """The simulator accepts code that a GPU would not."""
     case = KERNELS[name]

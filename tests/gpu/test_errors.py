@@ -12,7 +12,7 @@ import pytest
 from numba import cuda
 
 import enzpy
-from bench.gpu.kernels import gather, saxpy
+from bench.gpu.kernels import gather, newton, saxpy
 from enzpy import Const, Duplicated, Reverse, UnsupportedError, autodiff, grad
 from enzpy.devices import driver
 from enzpy.errors import ArgumentError, DeviceError
@@ -88,6 +88,24 @@ def test_an_index_out_of_range(bad):
     x = ones()
     autodiff(Reverse, gather[2, 2], x, Const(np.array([0, 1, 1, 2])), ones())
     np.testing.assert_allclose(x.dval, 1 + np.e * np.array([1, 2, 1, 0]))
+
+
+@pytest.mark.on_device
+def test_a_tape_that_outgrows_its_trial_run():
+    from enzpy.runtime.gpu.workspace import DeviceWorkspace
+
+    x, launch = on_device(np.ones(4)), DeviceWorkspace.launch
+
+    def then_lengthen(workspace, kernel, *args):
+        launch(workspace, kernel, *args)
+        if kernel.__name__.endswith("_trial"):
+            x.copy_to_device(np.full(4, 1e6))
+
+    with (
+        mock.patch.object(DeviceWorkspace, "launch", then_lengthen),
+        pytest.raises(MemoryError, match=r"kernels\.py:\d+: a thread's tape outgrew"),
+    ):
+        autodiff(Reverse, newton[2, 2], Duplicated(x, enzpy.make_zero(x)), ones())
 
 
 @pytest.mark.on_device

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numba import prange
 from numpy.testing import assert_allclose, assert_array_equal
 
 from enzpy import grad, jvp, settings, value_and_grad, vjp
@@ -10,7 +11,8 @@ from tests.gpu.modes import on_device, on_host
 
 
 def energy(x, a):
-    x *= a  # which must not reach the caller's array
+    for i in prange(len(x)):
+        x[i] *= a  # which must not reach the caller's array
     return np.sum(np.tanh(x))
 
 

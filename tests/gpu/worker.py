@@ -1,8 +1,8 @@
 """Runs a function in numba's simulator, which a process must choose before it imports numba."""
 
+import gc
 import multiprocessing
 import os
-import sys
 import traceback
 
 import pytest
@@ -11,9 +11,24 @@ ON_HARDWARE = os.environ.get("ENZPY_TEST_GPU", "0") not in ("", "0")
 _PATIENCE = 300  # seconds: a barrier that never opens must not hang the run
 
 
+def _wait_without_spinning():
+    """The simulator polls its threads, and so takes the interpreter from them."""
+    from numba.cuda.simulator.kernel import BlockThread
+
+    is_alive = BlockThread.is_alive
+
+    def after_a_pause(thread):
+        if not thread.syncthreads_blocked:
+            thread.join(1e-3)
+        return is_alive(thread)
+
+    BlockThread.is_alive = after_a_pause
+
+
 def _serve(pipe):
     os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
-    sys.setswitchinterval(1e-5)  # The simulator spins while it waits for its threads.
+    _wait_without_spinning()
+    gc.set_threshold(100_000)  # Compiling makes many objects, and few cycles.
     while True:
         try:
             function, args, keywords = pipe.recv()
