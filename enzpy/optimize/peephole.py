@@ -47,6 +47,8 @@ def rewrite(b: Builder, op: Op) -> Value | None:
         ):
             if negated and (code == "times" or isinstance(other, Const)):
                 return b("neg", b(code, negated.args[0], other))  # a sum then absorbs the sign
+    if code == "plus" and (whole := _rejoined(*args)):
+        return whole
     if code == "exp" and _vanishes(args[0]):  # as in `exp(1j * x)`
         return b("stop", b("add", args[0], 1))
     if code == "select":
@@ -63,6 +65,17 @@ def rewrite(b: Builder, op: Op) -> Value | None:
         return b("mul", args[0], 1 / args[1].value) if is_power_of_two else None
     if code == "times" and any(isinstance(arg, Const) and math.isfinite(arg.value) for arg in args):
         return b("mul", *args)
+    return None
+
+
+def _rejoined(a: Value, b: Value) -> Value | None:
+    """An adjoint that a `select` has sent one way or the other, as past `if c: total += x`."""
+    first, second = a.made_by("select"), b.made_by("select")
+    if first and second and first.args[0] is second.args[0]:
+        for one, other in ((first, second), (second, first)):
+            are_zero = (isinstance(x, Const) and x.value == 0 for x in (one.args[2], other.args[1]))
+            if one.args[1] is other.args[2] and all(are_zero):
+                return one.args[1]
     return None
 
 

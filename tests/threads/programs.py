@@ -136,6 +136,15 @@ def counted(x):
     return math.sin(total / count)
 
 
+@shared(uniform(20), lacks="seam copies atomic")
+def conditional_sum(x):
+    total = 0.0
+    for i in prange(len(x)):
+        if x[i] > 0.8:
+            total += x[i] ** 2
+    return math.sin(total)
+
+
 @shared(uniform(20), uniform(20)[::-1] - 2)
 def constant_reductions(x, w):
     total, factor, high, low = 0.0, 2.0, -np.inf, np.inf
