@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from enzpy.devices import driver
-from enzpy.devices.arrays import DeviceArray
+from enzpy.devices.arrays import DeviceArray, is_device_array
 from enzpy.overlap import is_writable
 
 _INTEGERS = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64"
@@ -131,6 +131,8 @@ def _kind_of_object(value: Any) -> Kind:
         return FunctionKind(
             fingerprint(function.__code__), function is not value, _signature(value), _loops(value)
         )
+    if is_device_array(value):
+        return OpaqueKind("an array on a GPU")
     if isinstance(value, type):
         return OpaqueKind(f"the class {value.__qualname__}")
     return OpaqueKind(f"a value of type {type(value).__qualname__}")

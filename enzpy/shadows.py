@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from enzpy.devices import arrays as on_gpu
 from enzpy.devices.arrays import DeviceArray, is_device_array, synchronize
 from enzpy.errors import ArgumentError
 from enzpy.overlap import is_writable, mirrored, overlap_groups, overlaps_itself
@@ -57,20 +58,28 @@ def make_zero(x: T) -> T:
         shadow: Any = np.zeros(a.shape, a.dtype) if a.flags.c_contiguous else np.zeros_like(a)
         return shadow
     if is_device_array(a):
-        return _zeroed_on_device(a) if holds_floats(a) else x
+        return _zeroed_on_device([a])[0] if holds_floats(a) else x
     storage = _storage(a.__class__)
     if storage is None or storage is float:
         return _zeroed(x, {})
     graph = _Graph(x)
-    on_device = {key: _zeroed_on_device(array) for key, array in graph.on_device.items()}
+    on_device = dict(
+        zip(graph.on_device, _zeroed_on_device([*graph.on_device.values()]), strict=True)
+    )
     keys = graph.with_ancestors(graph.float_sources, graph.nodes)
     return _zeroed(x, graph.rebuild(keys, on_device))
 
 
-def _zeroed_on_device(x: Any) -> Any:
-    zeros = DeviceArray.of(x).zeros_like()
-    synchronize(0)  # the caller may go on to use another stream
-    return zeros.exported(x)
+def _zeroed_on_device(given: list[Any]) -> list[Any]:
+    arrays, zeros = [DeviceArray.of(x) for x in given], dict[int, DeviceArray]()
+    for group in overlap_groups([array.outline for array in arrays]):
+        if len(group) > 1:
+            together = on_gpu.mirrored([arrays[number] for number in group], 0, copy=False)
+            zeros.update(zip(group, together, strict=True))
+    found = [(zeros.get(n) or x.zeros_like()).exported(x.given) for n, x in enumerate(arrays)]
+    if found:
+        synchronize(0)  # the caller may go on to use another stream
+    return found
 
 
 def make_zero_(dx: object) -> None:

@@ -7,7 +7,9 @@ import numpy as np
 from enzpy import kinds
 from enzpy.annotations import Active, Const, Duplicated, MixedDuplicated, Mode, Reverse
 from enzpy.api.autodiff import require_mode
+from enzpy.api.gpu.call import mapped
 from enzpy.api.results import shaped_like
+from enzpy.devices.arrays import DeviceArray, is_device_array
 from enzpy.errors import ArgumentError
 from enzpy.shadows import holds_floats
 
@@ -47,6 +49,7 @@ def guess_activity(x: Any, mode: Mode = Reverse) -> type:
         x = 0.0 if issubclass(x, float | complex | np.inexact) else 0
     if not holds_floats(x):
         return Const
+    x = mapped(lambda part: DeviceArray.of(part) if is_device_array(part) else part, x)
     found = {type(leaf) for leaf in kinds.leaves(kinds.kind_of(x)) if kinds.is_float(leaf)}
     if mode.forward or found == {kinds.ArrayKind}:
         return Duplicated

@@ -12,7 +12,7 @@ from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu import call as gpu
 from enzpy.api.gpu import whole as on_gpu
 from enzpy.devices import driver
-from enzpy.errors import ArgumentError
+from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interface import Request
 
 
@@ -109,6 +109,11 @@ def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...
         form = _FORMS.setdefault(key, _CallForm())
     if seed is None and (launch := form.launch) and (outcome := launch(f, annotated)):
         return outcome
+    if driver.in_simulated_kernel():
+        raise UnsupportedError(
+            f"a kernel can only differentiate a device function, which `{f.__name__}` is not.\n"
+            "  Decorate it with `@cuda.jit(device=True)`."
+        )
     if gpu.wants_gpu(f, annotated):
         request = request_for(mode, returns, [*map(type, annotated)], 0)
         return on_gpu.autodiff(mode, request, f, annotated, seed)

@@ -26,8 +26,9 @@ def prepare(
     if found is None:
         if wants_gpu(f, values):
             raise UnsupportedError(
-                "Jacobians and second derivatives are not supported on a GPU.\n"
-                "  Use `grad`, `vjp`, `jvp` or `autodiff`, or copy the arrays to the host."
+                "this call is not supported on a GPU, which has no Jacobians or second "
+                "derivatives.\n  Use `grad`, `vjp`, `jvp` or `autodiff`, or copy the arrays to "
+                "the host."
             )
         for position, role in enumerate(request.roles):
             if role.active:

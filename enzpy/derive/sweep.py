@@ -198,6 +198,8 @@ class _Sweep:
             self.add(adjoints, value, adjoint)
             if op.code == "store" and op not in self.initialising:  # else nothing reads it again
                 self.b.store(shadow, index, _zero(value))
+                if "contested" in op.attrs:  # the exchange does it, but other passes must know
+                    self.b.block.ops[-1].attrs["exchanged"] = True
 
     def undo(self, store: Op) -> Op:
         """Put back what `store` overwrites. Returns the load of that."""

@@ -10,12 +10,13 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.array_utils import byte_bounds
 
 from enzpy.devices import driver
 from enzpy.errors import ArgumentError
 
 BLOCK, MOST_BLOCKS = 256, 1024  # for the kernels that enzpy shapes itself
+_ALIGNMENT = 16
 
 
 def is_device_array(value: Any) -> bool:
@@ -111,20 +112,6 @@ class DeviceArray:
         copy[...] = self
         return copy
 
-    def mirrored(self) -> "DeviceArray":
-        """A copy with the same strides, which decide whether a reshape is a view."""
-        reaches = [
-            stride * (length - 1) for stride, length in zip(self.strides, self.shape, strict=True)
-        ]
-        first, size = -sum(min(reach, 0) for reach in reaches), self.dtype.itemsize
-        if self.flags.c_contiguous or any(stride % size for stride in self.strides):
-            return self.copy()
-        block = DeviceArray.empty([sum(map(abs, reaches)) // size + 1], self.dtype, self.stream)
-        outline = as_strided(block.outline[first // size :], self.shape, self.strides)
-        copy = DeviceArray(outline, block.owner, self.stream)
-        copy[...] = self
-        return copy
-
     def reshape(self, shape: Sequence[int]) -> "DeviceArray":
         if not self.flags.c_contiguous:
             raise ArgumentError("on a GPU, the shadow of an array in C order must be in C order")
@@ -168,6 +155,28 @@ class DeviceArray:
 
     def __repr__(self) -> str:
         return f"<{self.dtype}{list(self.shape)} on a GPU>"
+
+
+def mirrored(arrays: Sequence[Any], stream: Any, copy: bool) -> list[DeviceArray]:
+    """New arrays with the strides and the overlap of these, which may be on the host.
+
+    They have their contents, or else zeros.
+    """
+    outlines = [getattr(array, "outline", array) for array in arrays]
+    spans = [byte_bounds(outline) for outline in outlines]
+    origin = min(low for low, _ in spans) // _ALIGNMENT * _ALIGNMENT
+    block = DeviceArray.empty([max(high for _, high in spans) - origin], np.uint8, stream)
+    found = []
+    for array, x in zip(arrays, outlines, strict=True):
+        if not x.flags.aligned:
+            raise ArgumentError("a GPU cannot take arrays that overlap and are not aligned")
+        view = np.ndarray(x.shape, x.dtype, block.outline, x.ctypes.data - origin, x.strides)
+        found.append(DeviceArray(view, block.owner, stream))
+        is_uploaded = copy and type(array) is not DeviceArray
+        found[-1][...] = (
+            DeviceArray.from_host(array, stream) if is_uploaded else array if copy else 0
+        )
+    return found
 
 
 def _outline(described: dict[str, Any]) -> np.ndarray:

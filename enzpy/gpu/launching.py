@@ -1,7 +1,7 @@
 """Finishes what one thread does into a kernel, and writes what the host does around its launch."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, takewhile
 
 from enzpy.analysis.aliases import Aliases
 from enzpy.devices.arrays import MOST_BLOCKS
@@ -207,6 +207,7 @@ class _Launch:
             places[room.slot] = Place(None, (), top, peak=peak)
             if top and room.scope:
                 room.scope[-1].body.ops.insert(0, Op("store", [top, ZERO]))
+        trial.body.ops = list(takewhile(lambda op: op.code != "turn", trial.body.ops))
         tapes.place_slots(trial, places)
         trial.body.ops[:0], b = ahead.block.ops, Builder(trial.body)
         trial.body.yields = [b.load(place.peak, ()) for place in places.values() if place.peak]

@@ -21,8 +21,6 @@ def refuse(op: Op, problem: str, advice: str) -> NoReturn:
 
 def require_no_python(function: Function) -> None:
     for op in walk(function.body.ops):
-        if op.code == "python":
-            refuse(op, "calling Python is not supported on a GPU", "Pass the result in.")
         if op.code == "apply":
             advice = (
                 "Use `with_partials`, or call `autodiff_deferred` in a kernel that is launched."

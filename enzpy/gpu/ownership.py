@@ -49,6 +49,10 @@ def mark_ownership(function: Function, rank: int) -> None:
             op.attrs["owned"] = True
         elif op.code == "store" and not is_alone and owners is not None:
             op.attrs["contested"] = True
+    contested = [op.args[0] for op in accesses if "contested" in op.attrs]
+    for op in (op for op in accesses if op.code == "load"):
+        if any(aliases.may_alias(op.args[0], x) for x in contested):
+            op.attrs.pop("owned", None)  # a plain update would race with the exchange
 
 
 def mark_undone_stores(function: Function) -> None:

@@ -1,6 +1,5 @@
 """The passes that are right for one thread of a GPU, whose own compiler does the rest."""
 
-from enzpy.analysis.idleness import is_zero
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import FALSE, Const, Function, Op, Value, const
@@ -43,7 +42,7 @@ def spell_out(kernel: Function) -> None:
             if op.code == "host":
                 _raise_plainly(b, op)
                 continue
-            if op.code == "store" and block.ops and _is_exchange_of(block.ops[-1], op):
+            if "exchanged" in op.attrs:
                 continue
             block.ops.append(op)
             if opcodes.is_product(op):
@@ -59,11 +58,6 @@ def spell_out(kernel: Function) -> None:
     for step in schedule.TIDY:
         step(kernel)
     remove_dead_code(kernel)
-
-
-def _is_exchange_of(load: Op, store: Op) -> bool:
-    """Then the store of zero has already happened."""
-    return "exchange" in load.attrs and load.args == store.args[:-1] and is_zero(store.args[-1])
 
 
 def _raise_plainly(b: Builder, op: Op) -> None:

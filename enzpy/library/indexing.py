@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from enzpy.devices import driver
 from enzpy.ir.nodes import Const, const
 from enzpy.library import flat, gathering, slicing, storing, views
 from enzpy.library.convert import present
@@ -57,6 +58,11 @@ def get_item(c: Context, container: Symbol, subscript: Symbol) -> Symbol:
         return SUBSCRIPTS[id(container.object)](c, subscript)
     if is_none(container):
         raise Raises(TypeError, "None is not subscriptable")
+    if isinstance(container, Static) and driver.is_kernel(container.object):
+        raise Refusal(
+            "launching a kernel inside the function is not supported",
+            "Differentiate each launch: `autodiff(mode, kernel[blocks, threads], ...)`.",
+        )
     raise Refusal(f"{container.describe()} cannot be indexed", "Use an array or a tuple.")
 
 

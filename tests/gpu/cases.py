@@ -64,6 +64,7 @@ KERNELS = {
     "local_arrays": Case(kernels.local_arrays, (2, 2), (f32(4), ints(0, 3, 0, 1, 2), f32(4))),
     "dynamic_shared": Case(kernels.dynamic_shared, (2, 3, 0, 24), (f64(6), f64(6))),
     "tree_product": Case(kernels.tree_product, (2, 4), (f64(8), f64(2))),
+    "row_products": Case(kernels.row_products, (2, 4), (f64(3, 4), f64(3))),
     "early_return": Case(kernels.early_return, (2, 4), (1.3, np.linspace(0.5, 1.5, 6), f64(6))),
     "histogram": Case(kernels.histogram, (2, 3), (f64(5), ints(1, 0, 1, 1, 2), f64(3, 2))),
     "ticket": Case(kernels.ticket, (2, 3), (f64(5), ints(0), f64(5))),

@@ -139,3 +139,33 @@ def in_place(x, steps):
             x[i] = math.cos(x[i]) * x[i]
         while x[i] < 3:
             x[i] = x[i] ** 2 + 1
+
+
+@cuda.jit
+def row_products(x, out):
+    """The inner loop's length goes on a tape, and steers barriers in the reverse sweep."""
+    cells, me = cuda.shared.array(4, float64), cuda.threadIdx.x
+    for row in range(cuda.blockIdx.x, x.shape[0], cuda.gridDim.x):
+        cells[me] = x[row, me]
+        cuda.syncthreads()
+        half = cuda.blockDim.x // 2
+        while half > 0:
+            if me < half:
+                cells[me] *= cells[me + half]
+            cuda.syncthreads()
+            half //= 2
+        if me == 0:
+            out[row] = cells[0]
+
+
+@cuda.jit
+def read_back(x, w, y):
+    i = cuda.grid(1)
+    w[0] = x[0] ** 2
+    y[i] = w[i % 2] + w[0]
+
+
+@cuda.jit
+def product_of(left, right, out):
+    i = cuda.grid(1)
+    out[i] = left[i] * right[i]

@@ -8,7 +8,19 @@ from numba import cuda
 from numpy.testing import assert_allclose, assert_array_equal
 
 from bench.gpu.kernels import saxpy
-from enzpy import Active, Const, Duplicated, Forward, Reverse, autodiff, make_zero, make_zero_
+from enzpy import (
+    Active,
+    Const,
+    Duplicated,
+    Forward,
+    Reverse,
+    autodiff,
+    guess_activity,
+    make_zero,
+    make_zero_,
+    source,
+)
+from tests.gpu.kernels import product_of, read_back
 from tests.gpu.modes import on_device, on_host
 
 pytestmark = pytest.mark.on_device
@@ -118,3 +130,20 @@ def test_make_zero_in_place():
     assert_array_equal(on_host(whole), [0, 2, 0, 4, 0])
     assert_array_equal(on_host(foreign), 0 * X)
     assert_array_equal(on_host(index), [0, 1, 2])
+
+
+@pytest.mark.parametrize("place", [np.copy, on_device])
+def test_views_that_overlap(place):
+    u = place(X)
+    left, right = u[1:], u[:-1]
+    d_left, d_right = make_zero((left, right))
+    seed = Duplicated(place(np.zeros(4)), place(np.ones(4)))
+    autodiff(Reverse, product_of[1, 4], Duplicated(left, d_left), Duplicated(right, d_right), seed)
+    assert [d_right[0], *(d_left[i] for i in range(4))] == [2, 4, 6, 8, 4]
+    assert guess_activity(left) is Duplicated
+
+
+def test_only_an_exchange_clears_a_cell_that_all_threads_store():
+    """A plain store would wipe out what another thread has added since."""
+    text = source(Reverse, read_back, *(Duplicated(X.copy(), np.zeros(5)) for _ in range(3)))
+    assert "gpu.take(d_w, 0)" in text and "d_w[" not in text

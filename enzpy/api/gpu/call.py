@@ -10,7 +10,7 @@ from enzpy.annotations import Annotation, Batched, Shadowed
 from enzpy.api import arguments, memory
 from enzpy.api.dispatch import Site
 from enzpy.devices import driver
-from enzpy.devices.arrays import DeviceArray, is_device_array, synchronize
+from enzpy.devices.arrays import DeviceArray, is_device_array, mirrored, synchronize
 from enzpy.errors import ArgumentError, DeviceError, UnsupportedError
 from enzpy.interface import Constant, Overlaps, Request, result_leaves
 from enzpy.kinds import ARRAYS, is_complex
@@ -77,11 +77,6 @@ def _outline(array: Any) -> np.ndarray:
     return getattr(array, "outline", array)
 
 
-def _identity(array: Any) -> tuple[Any, ...]:
-    outline = _outline(array)
-    return type(array), outline.ctypes.data, outline.shape, outline.strides, outline.dtype
-
-
 class Call:
     def __init__(self, f: Any, args: Sequence[Any]) -> None:
         """`self.args` are the same, with every device array in enzpy's own wrapper."""
@@ -92,7 +87,7 @@ class Call:
         streams = (x.stream for x in found if hasattr(type(x), "__cuda_ndarray__"))
         self.stream = self.launch.stream if self.launch else next(streams, 0)
         self.args = [self.wrap(arg, arguments.name_of(self.f, n)) for n, arg in enumerate(args)]
-        self._twins: dict[tuple[Any, ...], DeviceArray] = {}
+        self._twins: dict[int, DeviceArray] = {}  # by the id of a host array
         self._copied_back: dict[int, tuple[np.ndarray, DeviceArray]] = {}
 
     def wrap(self, value: Any, name: str) -> Any:
@@ -134,30 +129,29 @@ class Call:
         """A host array gets one twin there, however often it is passed."""
         if not isinstance(value, np.ndarray):
             return value
-        key = _identity(value)
-        if key not in self._twins:
-            self._twins[key] = DeviceArray.from_host(value, self.stream)
+        if id(value) not in self._twins:
+            self._twins[id(value)] = DeviceArray.from_host(value, self.stream)
         if is_written and is_writable(value):
-            self._copied_back[id(self._twins[key])] = value, self._twins[key]
-        return self._twins[key]
+            self._copied_back[id(value)] = value, self._twins[id(value)]
+        return self._twins[id(value)]
 
-    def require_whole_overlaps(self, groups: Overlaps, arrays: Any, cure: str) -> None:
-        for group in groups:
-            members = [arrays[number] for number in group]
-            if len(group) == 1 or len(set(map(_identity, members))) > 1:
-                names = " and ".join(f"`{self.code.inputs[n].name}`" for n in group)
-                raise ArgumentError(f"{names}: memory that is written overlaps in part. {cure}")
+    def _upload_together(self, groups: Overlaps, arrays: Any) -> None:
+        """Host arrays that overlap get twins that do."""
+        for members in ([arrays[number] for number in group] for group in groups):
+            if isinstance(members[0], np.ndarray):
+                twins = mirrored(members, self.stream, copy=True)
+                self._twins.update(zip(map(id, members), twins, strict=True))
 
     def inputs(self, private: bool = False) -> list[Any]:
-        """With `private`, the caller's arrays are not written."""
-        code, given = self.code, self.given
-        on_host = [g for g in self.overlaps if private or isinstance(given[g[0]], np.ndarray)]
-        self.require_whole_overlaps(tuple(on_host), given, "Pass copies")
-        found = [self.on_device(x, n in code.written and not private) for n, x in enumerate(given)]
-        copies: dict[tuple[Any, ...], DeviceArray] = {}
-        for number in {*code.written, *(n for g in self.overlaps for n in g)} if private else ():
-            key = _identity(found[number])
-            found[number] = copies[key] = copies.get(key) or found[number].mirrored()
+        """With `private`, the caller's arrays are not written. Strides decide what is a view."""
+        written = self.code.written
+        self._upload_together(self.overlaps, self.given)
+        found = [self.on_device(x, n in written and not private) for n, x in enumerate(self.given)]
+        alone = written.difference(*self.overlaps)
+        for group in (*self.overlaps, *([n] for n in alone if found[n].size)) if private else ():
+            copies = mirrored([found[number] for number in group], self.stream, copy=True)
+            for number, copy in zip(group, copies, strict=True):
+                found[number] = copy
         return found
 
     def callers_shadows(self, args: Sequence[Any], scalars: list[Any]) -> memory.Shadows:
@@ -191,17 +185,16 @@ class Call:
                 *([_outline(side[n]) for n in group] for side in (given, shadows))
             ):
                 raise memory.shared_differently([names[number] for number in group])
+        self._upload_together(tuple(tangled), shadows)
         if is_reverse:
-            on_host = tuple(g for g in tangled if isinstance(shadows[g[0]], np.ndarray))
-            self.require_whole_overlaps(on_host, shadows, "Give each a shadow of its own")
             self.overlaps = tuple(sorted({*self.overlaps, *tangled}))
         return {n: self.on_device(x, is_reverse or n in code.written) for n, x in shadows.items()}
 
     def all_shadows(self, wanted: Sequence[int], inputs: list[Any], shadows: Any) -> list[Any]:
         """Those that `shadows` lacks are made, and added to it."""
         for group in (g for g in self.overlaps if g[0] in wanted and g[0] not in shadows):
-            self.require_whole_overlaps((group,), inputs, "Make these Duplicated, or pass copies")
-            shadows.update(dict.fromkeys(group, inputs[group[0]].zeros_like()))
+            zeros = mirrored([inputs[number] for number in group], self.stream, copy=False)
+            shadows.update(zip(group, zeros, strict=True))
         shadows.update({n: inputs[n].zeros_like() for n in wanted if n not in shadows})
         return [shadows[number] for number in wanted]
 

@@ -47,6 +47,13 @@ def call_python(
     may_write: bool = False,
 ) -> Symbol:
     """`effect` is as for `PythonCall`. With `may_write`, every array is taken to be `Writable`."""
+    if c.target != "cpu":
+        held = next((x for x in (*args, callee) if isinstance(x, Opaque)), None)
+        what = f"using {held.describe()}" if held else f"calling `{maker.name}`"
+        raise Refusal(
+            f"{what} is not supported on a GPU",
+            "Do that outside, and pass in numbers and arrays of a supported dtype.",
+        )
     effect = "pure" if c.in_rule and effect != "sink" else effect
     if c.in_routine and effect != "pure":
         may_write = False
