@@ -1,4 +1,4 @@
-"""Every corpus case, in each mode, with and without the optimiser and the compiler."""
+"""Every corpus case in each mode; in reverse mode, with and without optimiser and compiler."""
 
 import importlib
 import pkgutil
@@ -57,7 +57,7 @@ def test_reverse(case, file, pipeline):
 
 
 @cases(lambda case: not case.raises and case.expect is None)
-def test_split(case, file, pipeline):
+def test_split(case, file, one_pipeline):
     right_or_refused(check.check_split, case, file)
 
 

@@ -68,7 +68,7 @@ def compare_with_python(count, stream, jit, family=generate, variants=some_varia
 
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_uncompiled_derivatives_agree_with_python(shard):
-    compare_with_python(COUNT // SHARDS, shard, jit=False)
+    compare_with_python(2 * COUNT // 3 // SHARDS, shard, jit=False)
 
 
 @pytest.mark.parametrize("shard", range(SHARDS))

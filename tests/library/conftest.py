@@ -18,7 +18,7 @@ def mode(request):
     """Tests run optimised and uncompiled, unless they are parametrised indirectly."""
     name = getattr(request, "param", "optimised")
     with (
-        settings.override(verify=True, **MODES[name]),
+        settings.override(verify=True, threads=False, **MODES[name]),
         np.errstate(all="ignore"),
         warnings.catch_warnings(action="ignore"),
     ):

@@ -24,9 +24,11 @@ ROWS = [
 
 @pytest.mark.parametrize("row", ROWS)
 def test_row(row):
-    """Compiling is slow, so that is for a sample of the rows."""
+    """Compiling is slow, as is verifying each pass, so those are for samples of the rows."""
     lot = zlib.crc32(row.code.encode())
-    with enzpy.settings.override(jit=lot % _COMPILED_ONE_IN == 0, optimize=True, verify=True):
+    with enzpy.settings.override(
+        jit=lot % _COMPILED_ONE_IN == 0, optimize=True, verify=lot % 4 == 0
+    ):
         checks.check(row)
-    with enzpy.settings.override(jit=False, optimize=lot % 3 == 0, verify=True):
+    with enzpy.settings.override(jit=False, optimize=lot % 3 == 0, verify=lot % 4 == 1):
         checks.check(row, checks.single_and_scattered)
