@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -88,14 +87,14 @@ def test_one_launch_gives_what_the_cpu_does(tmp_path):
             np.testing.assert_allclose(found[dtype], gradients, rtol=tolerance)
 
 
-def test_numba_compiles_the_kernel_as_it_is_written(monkeypatch):
+def test_numba_compiles_the_kernel_as_it_is_written():
     """The simulator accepts calls that a device does not have."""
     from numba import cuda, float32, int32
-    from numba.cuda import dispatcher
 
-    device = SimpleNamespace(compute_capability=(9, 0))
-    monkeypatch.setattr(dispatcher, "get_current_device", lambda: device)
+    from enzpy.runtime.gpu.ptx import compiling_for
+
     trees, rows, vector = (int32[:, ::1], int32[:, ::1], int32[::1]), float32[:, ::1], float32[::1]
     kernel = example.squared_errors_kernel().py_func
-    ptx, _ = cuda.compile_ptx(kernel, (*trees, rows, rows, vector, vector), cc=(9, 0))
+    with compiling_for((9, 0)):
+        ptx, _ = cuda.compile_ptx(kernel, (*trees, rows, rows, vector, vector), cc=(9, 0))
     assert "add.f32" in ptx

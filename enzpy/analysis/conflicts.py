@@ -1,25 +1,30 @@
 """How far apart two iterations of a loop can be, and still touch the same cell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
 from enzpy.analysis.dependence import Dependence
 from enzpy.analysis.linear import Linear, at_least, combine, constant_of, infeasible, unknowns
 from enzpy.ir import opcodes
+from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import ZERO, Const, For, Op, Value
 from enzpy.ir.traverse import defined_in, walk
 
 _DISTANCES = (0, 1, 2, 4, 8)
 _MOST_CASES = 9
 Case = list[Linear]  # constraints that hold together
-Assumption = tuple[str, Value]  # a key of `ASSUMED`, and the value that it is about
-ASSUMED = {  # each as a comparison with a constant
+Assumption = tuple[str, Value]  # a key of `_ASSUMED`, and the value that it is about
+_ASSUMED = {  # each as a comparison with a constant
     "not one": ("ne", 1),
     "not negative": ("ge", 0),
     "longer than a halo": ("gt", _DISTANCES[-1]),
     "a row's length": ("within", 2**31),
 }
+
+
+def all_hold(b: Builder, assumptions: Iterable[Assumption]) -> Value:
+    return b.all([b(_ASSUMED[kind][0], value, _ASSUMED[kind][1]) for kind, value in assumptions])
 
 
 class Touch(NamedTuple):

@@ -10,6 +10,7 @@ from enzpy.api.autodiff import request_for, require_mode, split_return
 from enzpy.api.dispatch import Site, code_of, traced, with_deep_stack
 from enzpy.api.gpu import call as gpu
 from enzpy.devices import driver
+from enzpy.devices.arrays import outline_of
 from enzpy.interface import Request
 
 
@@ -48,9 +49,7 @@ def text_of(f: Any, values: Sequence[Any], request: Request, stage: str | None =
     def compile_it() -> str:
         trace = traced(f, values, request)
         inputs = [kinds.follow(given.path, f, values) for given in trace.interface.inputs]
-        overlaps = memory.written_overlaps(
-            trace.interface, [getattr(x, "outline", x) for x in inputs]
-        )
+        overlaps = memory.written_overlaps(trace.interface, list(map(outline_of, inputs)))
         if stage is not None:
             return pipeline.show_ir(trace, request, overlaps, settings.current, stage)
         generated = pipeline.generate(trace, request, overlaps, settings.current)

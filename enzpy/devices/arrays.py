@@ -48,7 +48,7 @@ class DeviceArray:
         described = plain.__cuda_array_interface__
         if described.get("mask") is not None:
             raise ArgumentError(f"{name} has a mask, which enzpy cannot take")
-        array = cls(_outline(described), plain, stream, given)
+        array = cls(_outline_from(described), plain, stream, given)
         if array.size and driver.is_simulated():
             _require_in_host_memory(described["data"][0], name)
         elif array.size:
@@ -68,7 +68,7 @@ class DeviceArray:
                 raise
             size = prod(shape) * np.dtype(dtype).itemsize
             raise MemoryError(f"enzpy cannot allocate {size:,} bytes on the GPU") from None
-        cells = flat._ary if driver.is_simulated() else _outline(flat.__cuda_array_interface__)
+        cells = flat._ary if driver.is_simulated() else _outline_from(flat.__cuda_array_interface__)
         return cls(cells[: prod(shape)].reshape(shape, order=order), flat, stream)  # type: ignore[call-overload]
 
     @classmethod
@@ -139,7 +139,7 @@ class DeviceArray:
             self if index is ... else self[*(index if isinstance(index, tuple) else [index]), ...]
         )
         if driver.is_simulated():
-            target.outline[...] = getattr(value, "outline", value)
+            target.outline[...] = outline_of(value)
         elif target.size:
             is_array = type(value) is DeviceArray
             source = value._with_an_axis().native if is_array else self.dtype.type(value)
@@ -157,12 +157,17 @@ class DeviceArray:
         return f"<{self.dtype}{list(self.shape)} on a GPU>"
 
 
+def outline_of(value: Any) -> Any:
+    """What NumPy can ask about layout and overlap. A value on the host is its own."""
+    return getattr(value, "outline", value)
+
+
 def mirrored(arrays: Sequence[Any], stream: Any, copy: bool) -> list[DeviceArray]:
     """New arrays with the strides and the overlap of these, which may be on the host.
 
     They have their contents, or else zeros.
     """
-    outlines = [getattr(array, "outline", array) for array in arrays]
+    outlines = list(map(outline_of, arrays))
     spans = [byte_bounds(outline) for outline in outlines]
     origin = min(low for low, _ in spans) // _ALIGNMENT * _ALIGNMENT
     block = DeviceArray.empty([max(high for _, high in spans) - origin], np.uint8, stream)
@@ -179,7 +184,7 @@ def mirrored(arrays: Sequence[Any], stream: Any, copy: bool) -> list[DeviceArray
     return found
 
 
-def _outline(described: dict[str, Any]) -> np.ndarray:
+def _outline_from(described: dict[str, Any]) -> np.ndarray:
     if not prod(described["shape"]):
         return np.empty(described["shape"], described["typestr"])
     fields = {key: described.get(key) for key in ("shape", "typestr", "data", "strides")}
@@ -191,7 +196,9 @@ def _require_in_host_memory(address: int, name: str) -> None:
     """The system, unlike this process, survives reading a bad address."""
     reader, writer = os.pipe()
     try:
-        os.write(writer, _outline({"shape": [1], "typestr": "|u1", "data": (address, True)}).data)
+        os.write(
+            writer, _outline_from({"shape": [1], "typestr": "|u1", "data": (address, True)}).data
+        )
     except OSError:
         raise ArgumentError(f"{name} is on a real GPU, which the simulator cannot read") from None
     finally:

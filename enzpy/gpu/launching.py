@@ -219,13 +219,14 @@ class _Launch:
         spell_out(trial)
         arguments = {mapping[param]: value for param, value in self.arguments.items()}
         aliases = Aliases(trial)
-        for param in {root for x in aliases.written(trial.body.ops) for root in aliases.roots(x)}:
+        written = aliases.written(trial.body.ops)
+        for param in {root for x in written for root in aliases.roots(x)}:
             if param.op is None and not aliases.index_alike(param, param):
                 write = next(op for op in walk(trial.body.ops) if op.code in opcodes.WRITES)
                 problem = "arguments that overlap decide how long a loop runs, and are written"
                 limits.refuse(write, problem, "Pass arrays that do not overlap.")
         for param in (x for x in trial.params if x.is_buffer):
-            if any(aliases.may_alias(param, x) for x in aliases.written(trial.body.ops)):
+            if any(aliases.may_alias(param, x) for x in written):
                 arguments[param] = self.b.effect("duplicate", arguments[param]).add_result(
                     param.type
                 )

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from enzpy.analysis.conflicts import ASSUMED, Assumption, Conflicts
+from enzpy.analysis.conflicts import Assumption, Conflicts, all_hold
 from enzpy.analysis.dependence import Dependence
 from enzpy.gpu import schedule
 from enzpy.gpu.launching import Launcher, overlaps_among
@@ -199,7 +199,7 @@ class _Offload:
         trips: Value = ONE
         for length in lengths:
             trips = b("mul", trips, length)
-        is_safe = b.all([b(ASSUMED[kind][0], x, ASSUMED[kind][1]) for kind, x in kernel.assumed])
+        is_safe = all_hold(b, kernel.assumed)
         if any(lasting_tapes(root)):
             b.check(is_safe, "UnsupportedError", "this loop is too short or too long for a GPU")
         threads = b.effect("thread_count", b("select", is_safe, trips, 1)).add_result(

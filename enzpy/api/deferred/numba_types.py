@@ -114,3 +114,17 @@ class _FieldsModel(models.StructModel):
 
 register_default(Known)(models.OpaqueModel)
 register_default(Function)(models.OpaqueModel)
+
+
+def declare(typing: Any, functions: tuple[Any, ...], attribute_template: Any) -> None:
+    """Types enzpy's names for one target. numba-cuda has a template class of its own."""
+
+    class Fields(attribute_template):
+        key = AnnotationType
+
+        def generic_resolve(self, kind: AnnotationType, name: str) -> Any:
+            return kind.fields.get(name)
+
+    for function in functions:
+        typing.insert_global(function, Function(function, f"enzpy.{function.__name__}"))
+    typing.insert_attributes(Fields(typing))

@@ -10,7 +10,7 @@ from enzpy import annotations, shadows
 from enzpy.api import arguments, thunks
 from enzpy.api.autodiff import autodiff
 from enzpy.api.deferred import boxing, liveness  # noqa: F401  (`boxing` registers itself)
-from enzpy.api.deferred.numba_types import AnnotationType, Function
+from enzpy.api.deferred.numba_types import AnnotationType, declare
 from enzpy.errors import UnsupportedError
 
 _FUNCTIONS: tuple[Any, ...] = (
@@ -27,19 +27,9 @@ _LOWERING = imputils.Registry("enzpy")
 
 
 def install() -> None:
-    typing = cpu_target.typing_context
-    for function in _FUNCTIONS:
-        typing.insert_global(function, Function(function, f"enzpy.{function.__name__}"))
-    typing.insert_attributes(_Fields(typing))
+    declare(cpu_target.typing_context, _FUNCTIONS, AttributeTemplate)
     cpu_target.target_context.install_registry(_LOWERING)
     liveness.install()
-
-
-class _Fields(AttributeTemplate):
-    key = AnnotationType
-
-    def generic_resolve(self, kind: AnnotationType, name: str) -> Any:
-        return kind.fields.get(name)
 
 
 @_LOWERING.lower_getattr_generic(AnnotationType)

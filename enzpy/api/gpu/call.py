@@ -10,10 +10,10 @@ from enzpy.annotations import Annotation, Batched, Shadowed
 from enzpy.api import arguments, memory
 from enzpy.api.dispatch import Site
 from enzpy.devices import driver
-from enzpy.devices.arrays import DeviceArray, is_device_array, mirrored, synchronize
+from enzpy.devices.arrays import DeviceArray, is_device_array, mirrored, outline_of, synchronize
 from enzpy.errors import ArgumentError, DeviceError, UnsupportedError
 from enzpy.interface import Constant, Overlaps, Request, result_leaves
-from enzpy.kinds import ARRAYS, is_complex
+from enzpy.kinds import ARRAYS, DEEPEST_SEQUENCE, LONGEST_SEQUENCE, is_complex
 from enzpy.overlap import is_writable, overlap_groups, share_alike
 
 _PLAIN = frozenset([np.ndarray, float, int, bool, np.float32, np.float64, np.int64])
@@ -22,8 +22,8 @@ _PLAIN = frozenset([np.ndarray, float, int, bool, np.float32, np.float64, np.int
 def _leaves(value: Any, depth: int = 0) -> Iterator[Any]:
     if isinstance(value, Annotation):
         yield from _leaves((value.val, getattr(value, "dval", 0)), depth)
-    elif isinstance(value, tuple | list) and depth < 20:
-        for item in value[:1000]:
+    elif isinstance(value, tuple | list) and depth < DEEPEST_SEQUENCE:
+        for item in value[:LONGEST_SEQUENCE]:
             yield from () if type(item) in _PLAIN else _leaves(item, depth + 1)
     else:
         yield value
@@ -73,10 +73,6 @@ def require_real(code: Any) -> None:
         )
 
 
-def _outline(array: Any) -> np.ndarray:
-    return getattr(array, "outline", array)
-
-
 class Call:
     def __init__(self, f: Any, args: Sequence[Any]) -> None:
         """`self.args` are the same, with every device array in enzpy's own wrapper."""
@@ -122,7 +118,7 @@ class Call:
                     f"`{name}` is on the host, but other arrays are on a GPU.\n"
                     f"  Move it there, as with `cuda.to_device({name})`."
                 )
-        outlines = [_outline(x) if isinstance(x, ARRAYS) else x for x in self.given]
+        outlines = [outline_of(x) if isinstance(x, ARRAYS) else x for x in self.given]
         self.overlaps = memory.written_overlaps(self.code, outlines)
 
     def on_device(self, value: Any, is_written: bool = False) -> Any:
@@ -168,13 +164,13 @@ class Call:
                     f"{name} and its shadow are not on the same device.\n"
                     "  Make the shadow with `make_zero`, which puts it beside its array."
                 )
-            memory.check_alike(name, _outline(primal), _outline(shadow))
+            memory.check_alike(name, outline_of(primal), outline_of(shadow))
             if not is_writable(shadow) and (is_reverse or number in code.written):
                 raise ArgumentError(f"the shadow of {name} is read-only")
         numbers, count = [*code.arrays, *shadows], len(code.arrays)
         arrays = [*(given[number] for number in code.arrays), *shadows.values()]
         tangled = []
-        for group in (g for g in overlap_groups(list(map(_outline, arrays))) if g[-1] >= count):
+        for group in (g for g in overlap_groups(list(map(outline_of, arrays))) if g[-1] >= count):
             if group[0] < count:
                 primal_name = f"`{names[numbers[group[0]]]}`"
                 raise memory.shared_with_primal(names[numbers[group[-1]]], primal_name)
@@ -182,7 +178,7 @@ class Call:
         written = {g for g in tangled if not code.written.isdisjoint(g)}
         for group in written | {g for g in self.overlaps if not shadows.keys().isdisjoint(g)}:
             if not shadows.keys() >= {*group} or not share_alike(
-                *([_outline(side[n]) for n in group] for side in (given, shadows))
+                *([outline_of(side[n]) for n in group] for side in (given, shadows))
             ):
                 raise memory.shared_differently([names[number] for number in group])
         self._upload_together(tuple(tangled), shadows)

@@ -17,7 +17,7 @@ from enzpy import annotations
 from enzpy.api import arguments, thunks
 from enzpy.api.autodiff import autodiff, split_return
 from enzpy.api.deferred import functions, samples
-from enzpy.api.deferred.numba_types import AnnotationType, Function, Known
+from enzpy.api.deferred.numba_types import AnnotationType, Function, Known, declare
 from enzpy.api.gpu import glue, simulated
 from enzpy.api.gpu.call import mapped
 
@@ -27,10 +27,7 @@ _LOWERING = imputils.Registry("enzpy")
 
 
 def install() -> None:
-    typing = cuda_target.typing_context
-    for function in _NAMES:
-        typing.insert_global(function, Function(function, f"enzpy.{function.__name__}"))
-    typing.insert_attributes(_Fields(typing))
+    declare(cuda_target.typing_context, _NAMES, AttributeTemplate)
     cuda_target.target_context.install_registry(_LOWERING)
 
 
@@ -42,13 +39,6 @@ class _FieldsModel(core_models.StructModel):
 
 register_model(Known)(core_models.OpaqueModel)
 register_model(Function)(core_models.OpaqueModel)
-
-
-class _Fields(AttributeTemplate):
-    key = AnnotationType
-
-    def generic_resolve(self, kind: AnnotationType, name: str) -> Any:
-        return kind.fields.get(name)
 
 
 @_LOWERING.lower_getattr_generic(AnnotationType)

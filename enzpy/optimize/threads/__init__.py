@@ -7,7 +7,7 @@ iterations depend on each other stays serial.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from enzpy.analysis.conflicts import ASSUMED
+from enzpy.analysis.conflicts import all_hold
 from enzpy.analysis.dependence import Dependence
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
@@ -109,8 +109,7 @@ def _prepare(sharing: Sharing, least_cost: float) -> None:
     loop, nesting = sharing.loop, sharing.nesting
     b = Builder(position=loop.position)
     cost = sharing.work.per_iteration(b, least_cost)
-    conditions = [b(ASSUMED[kind][0], value, ASSUMED[kind][1]) for kind, value in sharing.assumed]
-    cost = b("select", b.all(conditions), cost, 0)
+    cost = b("select", all_hold(b, sharing.assumed), cost, 0)
 
     def own(value: Value, name: str) -> Value:
         return b.effect("per_part", value).add_result(value.type, name)
