@@ -32,6 +32,7 @@ from enzpy.api.thunks import autodiff_thunk
 from enzpy.errors import ArgumentError, DeviceError, EnzpyError, MissingRuleError, UnsupportedError
 from enzpy.rules import inactive, with_partials, with_rules
 from enzpy.shadows import make_zero, make_zero_
+from enzpy.vectors import flatten
 
 __all__ = [
     "Active",
@@ -68,6 +69,7 @@ __all__ = [
     "autodiff",
     "autodiff_deferred",
     "autodiff_thunk",
+    "flatten",
     "grad",
     "gradient",
     "gradient_",

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from enzpy.kinds import ArrayKind, Kind, Leaf, Path, ScalarKind, is_complex, is_float
+from enzpy.separation import Separate
 
 
 class Role(NamedTuple):
@@ -55,12 +57,12 @@ class SameAs:
 
 @dataclass(frozen=True)
 class Pinned:
-    """In place of a kind: a number has this value, which decides a type."""
+    """In place of a kind: the value itself decides a type, as an axis or a dict's keys do."""
 
-    value: bool | int | float
+    value: Any
 
 
-Assumption = Kind | SameAs | Pinned | None  # None: the path is only a step to others
+Assumption = Kind | SameAs | Pinned | Separate | None  # None: the path is only a step to others
 
 
 @dataclass(frozen=True)
@@ -70,24 +72,82 @@ class NumberKind:
 
 @dataclass(frozen=True)
 class Constant:
-    """A result that is None or a string."""
+    """A result that is None or a string, or the key of a dict."""
 
-    value: str | None
+    value: Any
+
+
+@dataclass(frozen=True)
+class Named:
+    """One of the user's classes, or a member of an enum. The API finds its `value`."""
+
+    path: Path
+    value: Any = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Either:
+    """A result that an integer picks among these."""
+
+    options: tuple[Constant | Named, ...]
 
 
 @dataclass(frozen=True)
 class Sequence:
+    """A "tuple", "list", "dict" or "object".
+
+    A "dict table" or a "set table" has its keys and its values as two lists. A "structured" array
+    has its fields, and its dtype and rank for `keys`.
+    """
+
     items: tuple[Result, ...]
-    is_list: bool
+    container: str
+    keys: tuple[Constant | Named, ...] = ()
+    cls: Named | None = None
 
 
-Result = Leaf | NumberKind | Constant | Sequence
+@dataclass(frozen=True)
+class Rows:
+    """A list of any length. Each leaf of `item` comes as one array, with the list's axis first."""
+
+    item: Result
+
+
+Result = Leaf | NumberKind | Constant | Named | Either | Sequence | Rows
 
 
 def result_leaves(result: Result) -> list[Leaf | NumberKind]:
     if isinstance(result, Sequence):
         return [leaf for item in result.items for leaf in result_leaves(item)]
-    return [] if isinstance(result, Constant) else [result]
+    if isinstance(result, Rows):
+        inner: list[Any] = result_leaves(result.item)
+        return [ArrayKind(leaf.dtype, 1 + getattr(leaf, "rank", 0)) for leaf in inner]
+    if isinstance(result, Either):
+        return [ScalarKind("int64", weak=True)]
+    return [] if isinstance(result, Constant | Named) else [result]
+
+
+def has_seeds(result: Result) -> bool:
+    return any(map(takes_seed, result_leaves(result)))
+
+
+def is_plain(result: Result) -> bool:
+    """Whether it is made of numbers, arrays, constants and bare tuples or lists."""
+    if isinstance(result, Sequence):
+        is_bare = result.container in ("tuple", "list") and result.cls is None
+        return is_bare and all(map(is_plain, result.items))
+    return not isinstance(result, Named | Either | Rows)
+
+
+def with_values(part: Any, follow: Callable[[Path], Any]) -> Any:
+    """A result, or a tuple of them, in which each `Named` has its value."""
+    if isinstance(part, Named):
+        return Named(part.path, follow(part.path))
+    if isinstance(part, tuple):
+        return tuple(with_values(each, follow) for each in part)
+    if isinstance(part, Sequence | Rows | Either):
+        return replace(part, **{name: with_values(x, follow) for name, x in vars(part).items()})
+    return part
 
 
 def flat_count(leaf: Leaf | NumberKind) -> int:
@@ -102,7 +162,7 @@ def takes_seed(leaf: Leaf | NumberKind) -> bool:
 
 
 def seeded_part(result: Result, seeded: str) -> Result:
-    if seeded == "first" and isinstance(result, Sequence) and result.items:
+    if seeded == "first" and isinstance(result, Sequence) and result.items and not result.keys:
         return result.items[0]
     return Constant(None) if seeded == "none" else result
 

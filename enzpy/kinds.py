@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import dataclasses
+import functools
 import hashlib
-import importlib
 import marshal
-import os
 import sys
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from enzpy import structures
 from enzpy.devices import driver
 from enzpy.devices.arrays import DeviceArray, is_device_array
 from enzpy.overlap import is_writable
+from enzpy.structures import is_library_module
 
 _INTEGERS = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64"
 DTYPES = {
@@ -26,9 +27,12 @@ PYTHON_SCALARS = {bool: "bool", int: "int64", float: "float64", complex: "comple
 ARRAYS = np.ndarray | DeviceArray
 LONGEST_SEQUENCE = 1000
 DEEPEST_SEQUENCE = 20
-_LIBRARIES = frozenset(["numpy", "scipy", "numba", "enzpy"])
+_MAY_HAVE_FIELDS = frozenset([np.ndarray, np.recarray, np.void, np.record])
+_WRAPPERS = frozenset(
+    [functools.partial, functools.cached_property, type(functools.cache(abs))]
+    + [property, staticmethod, classmethod]
+)
 _INDEX_TRICKS = {id(getattr(np, n)): f"numpy.{n}" for n in "r_ c_ s_ index_exp mgrid ogrid".split()}
-_STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,25 @@ class ArrayKind:
 @dataclass(frozen=True)
 class TupleKind:
     items: tuple[Kind, ...]
-    container: str = "tuple"  # or "list", or the name of a named tuple
+    container: str = "tuple"  # or the name of a named tuple
     fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ContainerKind:
+    """A "list", a "dict", a "set" or an "object". What it holds is looked at when it is used."""
+
+    container: str
+
+
+@dataclass(frozen=True)
+class StructuredKind:
+    """An array with named fields, or one record of it."""
+
+    names: tuple[str, ...]
+    dtype: str
+    rank: int
+    has_attributes: bool  # as an `np.recarray`
 
 
 @dataclass(frozen=True)
@@ -77,7 +98,16 @@ class OpaqueKind:
     description: str
 
 
-Kind = ScalarKind | ArrayKind | TupleKind | StaticKind | FunctionKind | OpaqueKind
+Kind = (
+    ScalarKind
+    | ArrayKind
+    | TupleKind
+    | ContainerKind
+    | StructuredKind
+    | StaticKind
+    | FunctionKind
+    | OpaqueKind
+)
 Leaf = ScalarKind | ArrayKind
 
 
@@ -87,6 +117,9 @@ class Absent:
 
 def kind_of(value: Any, depth: int = 0) -> Kind:
     cls = type(value)
+    if cls in _MAY_HAVE_FIELDS and value.dtype.names:
+        named = cls in (np.recarray, np.record)
+        return StructuredKind(value.dtype.names, repr(value.dtype.descr), value.ndim, named)
     if cls is np.ndarray or cls is np.memmap or cls is DeviceArray:
         if value.dtype not in DTYPES:
             return OpaqueKind(f"an array of {value.dtype}")
@@ -97,14 +130,42 @@ def kind_of(value: Any, depth: int = 0) -> Kind:
         return ScalarKind(PYTHON_SCALARS[cls], weak=True)
     if isinstance(value, np.generic) and value.dtype in DTYPES:
         return ScalarKind(DTYPES[value.dtype], weak=False)
-    if cls in (tuple, list) or (isinstance(value, tuple) and hasattr(cls, "_fields")):
+    container = structures.container_of(cls)
+    if container == "tuple":
         if len(value) > LONGEST_SEQUENCE:
-            return OpaqueKind(f"a {cls.__name__} of more than {LONGEST_SEQUENCE} items")
+            return ContainerKind("long tuple")
         if depth >= DEEPEST_SEQUENCE:
             return OpaqueKind(f"a {cls.__name__} nested more than {DEEPEST_SEQUENCE} deep")
         items = tuple(kind_of(item, depth + 1) for item in value)
         return TupleKind(items, cls.__name__, getattr(cls, "_fields", ()))
-    return _kind_of_object(value)
+    return ContainerKind(container) if container else _kind_of_object(value)
+
+
+def _kind_of_users(value: Any) -> Kind | None:
+    """Classes, the members of enums, and what wraps a function."""
+    cls = type(value)
+    if isinstance(value, type) and structures.is_users_class(value):
+        return StaticKind("class", _description(value))
+    if structures.is_enum(cls) and structures.is_users_class(cls):
+        return StaticKind("member", f"{_description(cls)} {value!r}")
+    if cls is MethodType and python_function(value.__func__):
+        owner = value.__self__
+        is_known = structures.is_users_class(owner if isinstance(owner, type) else type(owner))
+        return StaticKind("wrapper", "method") if is_known else None
+    return StaticKind("wrapper", cls.__name__) if cls in _WRAPPERS else None
+
+
+def _description(cls: type) -> str:
+    """All that compiled code learns from a class itself, as opposed to its members."""
+    missing = dataclasses.MISSING
+    fields = [
+        (x.name, x._field_type.name, x.init, x.compare, x.kw_only, x.default_factory is missing)
+        for x in getattr(cls, "__dataclass_fields__", {}).values()
+    ]
+    bases = [(base.__module__, base.__qualname__) for base in cls.__mro__]
+    abstract = sorted(getattr(cls, "__abstractmethods__", ()))
+    others = [getattr(cls, name, None) for name in ("_fields", "_member_names_", "__slots__")]
+    return repr([bases, fields, structures.is_frozen(cls), abstract, others])
 
 
 def _kind_of_object(value: Any) -> Kind:
@@ -126,6 +187,8 @@ def _kind_of_object(value: Any) -> Kind:
         return StaticKind("vectorize", repr(value.otypes))
     if isinstance(value, type) and issubclass(value, BaseException):
         return StaticKind("exception", f"{value.__qualname__}({builtin_base(value)})")
+    if users := _kind_of_users(value):
+        return users
     function = python_function(value)
     if function is not None:
         return FunctionKind(
@@ -196,11 +259,29 @@ def has_recipe(value: Any) -> bool:
     )
 
 
+def unwrapped(value: Any) -> tuple[FunctionType | None, int]:
+    """The function whose parameters `value` has, and how many of them are given already."""
+    if has_recipe(value) and (inner := unwrapped(getattr(value, RECIPE)[1]))[0]:
+        return inner
+    if function := python_function(value):
+        return function, 0
+    kind = kind_of(value)
+    if kind == ContainerKind("object") and callable(value):
+        inner_value, given = type(value).__call__, 1
+    elif kind == StaticKind("wrapper", "method"):
+        inner_value, given = value.__func__, 1
+    elif type(value) is functools.partial:
+        inner_value, given = value.func, len(value.args)
+    elif type(value) in _WRAPPERS and callable(value):
+        inner_value, given = value.__wrapped__, 0
+    else:
+        return None, 0
+    function, more = unwrapped(inner_value)
+    return function, given + more
+
+
 def named_function(value: Any) -> FunctionType | None:
-    """The function whose parameters `value` has."""
-    while has_recipe(value) and python_function(getattr(value, RECIPE)[1]):
-        value = getattr(value, RECIPE)[1]
-    return python_function(value)
+    return unwrapped(value)[0]
 
 
 def fingerprint(code: CodeType) -> str:
@@ -210,15 +291,6 @@ def fingerprint(code: CodeType) -> str:
 
 def builtin_base(exception: type) -> str:
     return next(cls.__name__ for cls in exception.__mro__ if cls.__module__ == "builtins")
-
-
-def is_library_module(module: ModuleType) -> bool:
-    """Whether enzpy knows this module's contents by name, instead of reading their source."""
-    package = module.__name__.partition(".")[0]
-    if package in sys.stdlib_module_names:
-        file = getattr(module, "__file__", None)
-        return file is None or file.startswith(_STANDARD_LIBRARY) or not file.endswith(".py")
-    return package in _LIBRARIES
 
 
 def library_name(value: Any) -> str | None:
@@ -232,12 +304,10 @@ def library_name(value: Any) -> str | None:
     return None
 
 
-def leaves(kind: Kind) -> Iterator[Leaf]:
-    if isinstance(kind, TupleKind):
-        for item in kind.items:
-            yield from leaves(item)
-    elif isinstance(kind, Leaf):
-        yield kind
+def float_leaves(value: Any) -> list[Leaf]:
+    """The kinds of the floats and the arrays of floats that `value` holds."""
+    found = map(kind_of, structures.leaves_of(value))
+    return [kind for kind in found if isinstance(kind, Leaf) and is_float(kind)]
 
 
 def is_float(leaf: Leaf) -> bool:
@@ -261,49 +331,3 @@ def paired(parts: np.ndarray) -> np.ndarray:
 # A path leads from the differentiated function, or from an argument, to a value that it reads.
 Path = tuple[tuple[str, Any], ...]
 FUNCTION: Path = (("function", None),)
-
-
-def builtins_of(namespace: dict[str, Any]) -> dict[str, Any]:
-    builtins = namespace.get("__builtins__", sys.modules["builtins"])
-    return builtins if isinstance(builtins, dict) else vars(builtins)
-
-
-def step(holder: Any, action: str, key: Any) -> Any:
-    if action == "attribute":
-        return getattr(holder, key, Absent)
-    if action == "value":
-        return holder
-    if action == "parts":
-        return parts_of(holder)
-    if action in ("length", "is one long"):
-        return holder.shape[key] if action == "length" else holder.shape[key] == 1
-    if action == "item":
-        return holder[key]
-    if action == "entry":
-        return dict.get(holder, key, Absent)
-    if action == "global":
-        return holder[key] if key in holder else builtins_of(holder).get(key, Absent)
-    function = python_function(holder)
-    assert function is not None
-    if action == "globals":
-        return function.__globals__
-    if action == "keyword default":
-        return (function.__kwdefaults__ or {}).get(key, Absent)
-    try:
-        if action == "default":  # counted from the end, as Python aligns them
-            return (function.__defaults__ or ())[key]
-        return (function.__closure__ or ())[key].cell_contents
-    except (IndexError, ValueError):
-        return Absent
-
-
-def follow(path: Path, function: Any, args: Sequence[Any]) -> Any:
-    (root, index), *steps = path
-    if root == "library":
-        module, _, name = index.partition(":")
-        value = getattr(importlib.import_module(module), name)
-    else:
-        value = function if root == "function" else args[index]
-    for action, key in steps:
-        value = step(value, action, key)
-    return value

@@ -7,3 +7,5 @@ LOOP_DEPTH = 32  # through calls
 CALL_DEPTH = 100
 OPERATIONS = 300_000  # with every call inlined
 WIDTH = 256  # shadows in a batch
+RESULT_DEPTH = 100  # of containers in containers
+LOWERINGS = 300  # of one function, as its lists and objects find their places

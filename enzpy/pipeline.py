@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from enzpy.backend.emit_module import emit
+from enzpy.backend.pools import place_pools
 from enzpy.derive.batching import matrix, planes, sparsity
 from enzpy.derive.batching.varying import varying_values
 from enzpy.derive.batching.widening import widen
@@ -80,6 +81,8 @@ class _Compilation:
         if request.width:
             self.batch(self.entries[-1])
         self.callees = self.modes.link(self.entries)
+        for each in (*self.entries, *self.callees):
+            place_pools(each)
         if threads:
             share_loops(self.entries, self.callees)
         yield "final"

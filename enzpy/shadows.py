@@ -4,13 +4,8 @@ A structure is walked as a graph, without recursion, so aliasing, cycles and dep
 """
 
 import sys
-from collections import OrderedDict, defaultdict, deque
-from collections.abc import Collection, Iterable, MutableMapping, MutableSequence
-from contextlib import suppress
-from enum import Enum
-from functools import lru_cache
-from itertools import islice
-from types import BuiltinFunctionType, MemberDescriptorType, SimpleNamespace
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,15 +14,17 @@ from enzpy.devices import arrays as on_gpu
 from enzpy.devices.arrays import DeviceArray, is_device_array, synchronize
 from enzpy.errors import ArgumentError
 from enzpy.overlap import is_writable, mirrored, overlap_groups, overlaps_itself
+from enzpy.structures import (
+    ARRAYS,
+    children_of,
+    columns_of,
+    fill,
+    is_immutable,
+    shell_of,
+    storage_of,
+)
 
 T = TypeVar("T")
-
-_STORAGES = (tuple, list, deque, OrderedDict, defaultdict, dict, SimpleNamespace, object)
-_MAPPINGS = (dict, OrderedDict, defaultdict, MutableMapping)
-_ARRAYS = (np.ndarray, np.void)
-_TYPED = (MutableSequence, MutableMapping)  # These stand for numba's typed List and Dict.
-# Their objects look like plain ones, but any floats inside are timings and the like.
-_OPAQUE_PACKAGES = ("numba", "logging", "threading")
 
 
 def holds_floats(x: Any) -> bool:
@@ -36,7 +33,7 @@ def holds_floats(x: Any) -> bool:
         return x.dtype.kind in "fc"
     if is_device_array(x):
         return DeviceArray.of(x).dtype.kind in "fc"
-    storage = _storage(x.__class__)
+    storage = storage_of(x.__class__)
     if storage is None or storage is float:
         return storage is float
     return bool(_Graph(x).float_sources)
@@ -59,7 +56,7 @@ def make_zero(x: T) -> T:
         return shadow
     if is_device_array(a):
         return _zeroed_on_device([a])[0] if holds_floats(a) else x
-    storage = _storage(a.__class__)
+    storage = storage_of(a.__class__)
     if storage is None or storage is float:
         return _zeroed(x, {})
     graph = _Graph(x)
@@ -105,7 +102,7 @@ def make_zero_(dx: object) -> None:
         if key not in immutable:
             values = [_zeroed(child, replacements) for child in graph.children[key]]
             if any(new is not old for new, old in zip(values, graph.children[key], strict=True)):
-                _fill(node, node, values)
+                fill(node, node, values)
 
 
 class _Graph:
@@ -122,13 +119,13 @@ class _Graph:
         while pending:
             node = pending.pop()
             key = id(node)
-            if isinstance(node, _ARRAYS):
+            if isinstance(node, ARRAYS):
                 self.arrays[key] = np.asanyarray(node)
-                if _fields(node, "fc"):
+                if columns_of(node, "fc"):
                     self.float_sources.add(key)
-            self.children[key] = _children(node)
+            self.children[key] = children_of(node)
             for child in self.children[key]:
-                storage = _storage(child.__class__)
+                storage = storage_of(child.__class__)
                 if storage is float:
                     self.float_sources.add(key)
                 elif is_device_array(child):
@@ -163,7 +160,7 @@ class _Graph:
         tuples = {key for key in keys if isinstance(self.nodes[key], tuple)}
         for key in keys:
             if key not in copies and key not in tuples:
-                copies[key] = _shell(self.nodes[key])
+                copies[key] = shell_of(self.nodes[key])
         pending = list(tuples)
         while pending:
             node = self.nodes[pending.pop()]
@@ -176,119 +173,14 @@ class _Graph:
                 copies[id(node)] = tuple.__new__(type(node), [_zeroed(v, copies) for v in items])
         for key in keys:
             values = [_zeroed(child, copies) for child in self.children[key]]
-            _fill(copies[key], self.nodes[key], values)
+            fill(copies[key], self.nodes[key], values)
         for copy in copies.values():
             _detach_unstable_pattern(copy)
         return copies
 
 
-@lru_cache(maxsize=1024)
-def _storage(cls: type) -> Any:
-    """The basic type that stores a `cls`: `float` for any float scalar, None if it is opaque."""
-    if issubclass(cls, Enum):
-        return None
-    if issubclass(cls, float | complex | np.inexact):
-        return float
-    if issubclass(cls, _ARRAYS):
-        return np.ndarray
-    package = str(cls.__module__).partition(".")[0]
-    if package in _OPAQUE_PACKAGES:
-        typed = cls.__module__.startswith("numba.typed.")
-        return next((base for base in _TYPED if typed and issubclass(cls, base)), None)
-    for base in cls.__mro__:
-        if base in _STORAGES:
-            return base
-        if isinstance(vars(base).get("__new__"), BuiltinFunctionType):
-            break  # An extension type: its state cannot be seen or copied.
-    return None
-
-
-def _slots(x: Any) -> dict[Any, Any]:
-    """The slots of `x` that are set, by descriptor, which bypasses mangling and `__setattr__`."""
-    values = {}
-    for base in type(x).__mro__:
-        if vars(base).get("__slots__"):
-            for slot in vars(base).values():
-                if isinstance(slot, MemberDescriptorType):
-                    with suppress(AttributeError):
-                        values[slot] = slot.__get__(x)
-    return values
-
-
-def _attributes(x: Any) -> dict[str, Any]:
-    return vars(x) if type(x).__dictoffset__ else {}
-
-
-def _fields(x: Any, kinds: str | None = None) -> list[np.ndarray]:
-    """Views of the unstructured fields of an array (or of all of it), of the given dtype kinds."""
-    a = np.asarray(x)
-    if a.dtype.names is None:
-        return [a] if kinds is None or a.dtype.kind in kinds else []
-    return [field for name in a.dtype.names for field in _fields(a[name], kinds)]
-
-
-def _children(x: Any) -> list[Any]:
-    """What `x` refers to: its items, then its attributes, then its slots."""
-    storage = _storage(x.__class__)
-    if storage is np.ndarray:
-        return [item for field in _fields(x, "O") for item in field.flat]
-    if storage in _TYPED:
-        return list(x.values() if storage is MutableMapping else x)
-    items = []
-    if storage in _MAPPINGS:
-        items = list(storage.values(x))
-    elif storage in (tuple, list, deque):
-        items = list(storage.__iter__(x))
-    return [*items, *_attributes(x).values(), *_slots(x).values()]
-
-
-def _shell(x: Any) -> Any:
-    """An instance like `x` for `_fill` to complete, made without running the user's code."""
-    storage = _storage(x.__class__)
-    if storage in _TYPED:
-        return x.copy()
-    shell = storage.__new__(type(x))
-    if storage is deque:
-        deque.__init__(shell, (), x.maxlen)
-    elif storage is defaultdict:
-        defaultdict.__init__(shell, x.default_factory)
-    if _attributes(x) is x:  # The `self.__dict__ = self` idiom.
-        object.__setattr__(shell, "__dict__", shell)
-    return shell
-
-
-def _fill(target: Any, model: Any, children: list[Any]) -> None:
-    """Store `children` in `target`, at the places where `_children` found those of `model`."""
-    storage = _storage(model.__class__)
-    values = iter(children)
-    if storage is np.ndarray:
-        for field in _fields(target, "O"):
-            field[...] = np.fromiter(values, object, field.size).reshape(field.shape)
-        return
-    if storage in _TYPED:
-        is_dict = storage is MutableMapping
-        item_type = model._numba_type_.value_type if is_dict else model._numba_type_.dtype
-        # These come out as Python scalars, and numba warns if they go back in that way.
-        narrow = {"float32": np.float32, "complex64": np.complex64}.get(str(item_type))
-        for key in list(model) if is_dict else range(len(model)):
-            target[key] = narrow(next(values)) if narrow else next(values)
-        return
-    if storage in _MAPPINGS:
-        for key in list(storage.keys(model)):
-            storage.__setitem__(target, key, next(values))
-    elif storage in (tuple, list, deque):
-        items = list(islice(values, storage.__len__(model)))
-        if storage is not tuple:
-            storage.clear(target)
-            storage.extend(target, items)
-    for name in list(_attributes(model)):
-        vars(target)[name] = next(values)
-    for slot in _slots(model):
-        slot.__set__(target, next(values))
-
-
 def _zeroed(x: Any, copies: dict[int, Any]) -> Any:
-    if _storage(x.__class__) is not float:
+    if storage_of(x.__class__) is not float:
         return copies.get(id(x), x)
     if isinstance(x, np.generic):
         return type(x)(0)
@@ -302,7 +194,7 @@ def _zeroed_arrays(arrays: list[np.ndarray]) -> list[np.ndarray]:
         if len(group) == 1 and group[0] in broadcasts:
             shadows[group[0]] = np.zeros_like(arrays[group[0]])
     for a, shadow in zip(arrays, shadows, strict=True):
-        for field, shadow_field in zip(_fields(a), _fields(shadow), strict=True):
+        for field, shadow_field in zip(columns_of(a), columns_of(shadow), strict=True):
             if field.dtype.kind not in "fcO":
                 shadow_field[...] = field
     return shadows
@@ -320,27 +212,26 @@ def _detach_unstable_pattern(x: Any) -> None:
 
 
 def _is_immutable(x: Any) -> bool:
-    if isinstance(x, _ARRAYS):
+    if isinstance(x, ARRAYS):
         return not is_writable(np.asarray(x))
-    parameters = getattr(type(x), "__dataclass_params__", None)
-    return isinstance(x, tuple) or (parameters is not None and parameters.frozen)
+    return is_immutable(x)
 
 
 def _is_nonzero_scalar(x: Any) -> bool:
-    return _storage(x.__class__) is float and bool(x)
+    return storage_of(x.__class__) is float and bool(x)
 
 
 def _zero_writable(arrays: Iterable[np.ndarray]) -> None:
     for a in filter(is_writable, arrays):
-        for field in _fields(a, "fc"):
+        for field in columns_of(a, "fc"):
             field.fill(0)
 
 
 def _nonzero_read_only(arrays: dict[int, np.ndarray]) -> list[int]:
     """The keys of the arrays that zeroing all the writable ones would leave nonzero."""
-    if all(is_writable(a) or not _fields(a, "fc") for a in arrays.values()):
+    if all(is_writable(a) or not columns_of(a, "fc") for a in arrays.values()):
         return []
     # A read-only view may be cleared through a writable one, so rehearse on copies.
     copies = dict(zip(arrays, mirrored(list(arrays.values()), copy=True), strict=True))
     _zero_writable(copies.values())
-    return [key for key, a in copies.items() if any(field.any() for field in _fields(a, "fc"))]
+    return [key for key, a in copies.items() if any(field.any() for field in columns_of(a, "fc"))]

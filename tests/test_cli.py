@@ -20,6 +20,7 @@ from enzpy import Active, Const, Duplicated, DuplicatedNoNeed, MixedDuplicated, 
 from enzpy.cli import main, target
 
 MODEL = """\
+import dataclasses
 import functools
 import math
 from typing import Annotated, NamedTuple
@@ -96,6 +97,48 @@ class Solver:
     @staticmethod
     def step(x: float):
         return x * x
+
+
+@dataclasses.dataclass
+class Layer:
+    w: np.ndarray
+    b: float
+
+    def __call__(self, x: float):
+        return self.w[0] * x * x + self.b
+
+
+@dataclasses.dataclass
+class Tree:
+    left: "Tree | None"
+    right: "Tree | None"
+
+
+LAYER = Layer(WEIGHTS, 2.0)
+with_layer = functools.partial(apply, LAYER)
+
+
+def at_two(layer: Layer):
+    return layer(2.0)
+
+
+def stacked(p):
+    return sum(layer(p["x"]) for layer in p["layers"])
+
+
+def depth(tree: Tree):
+    return 1.0
+
+
+def halving(x: float):
+    return x if x < 1 else halving(x / 2)
+
+
+def series(x: float, n: int):
+    terms = [x]
+    for _ in range(n):
+        terms.append(terms[-1] * x)
+    return sum(terms) + (series(x, n - 1) if n else 0.0)
 """
 ESCAPE = re.compile(r"\x1b\[[0-9;]*m")
 VECTOR, MATRIX = np.ones(3), np.ones((3, 3))
@@ -396,6 +439,40 @@ def test_output_runs_alone_and_agrees_with_autodiff(dump, model, folder):
     assert others == [pytest.approx([*x, *dx, value, da], rel=1e-13)] * 3
 
 
+def run_of(text):
+    namespace = {}
+    exec(text, namespace)
+    return enzpy.settings.override(jit=False)(namespace["run"])
+
+
+@pytest.mark.parametrize("words", [[], ["Layer(w=f64[:],b=float)"], ["layer=dup:LAYER"]], ids=str)
+def test_an_object_is_inferred_spelled_or_named(dump, words):
+    d_w = np.zeros(3)
+    assert run_of(dump("model.py:at_two", *words))(VECTOR, d_w, 5.0) == (1.0,)
+    assert d_w.tolist() == [4, 0, 0]
+
+
+def test_a_dict_and_a_long_list(dump, model):
+    run = run_of(dump("model.py:stacked", "{'x':float,'layers':[Layer(w=f64[:],b=float)]*20}"))
+    d_w, d_b = np.zeros(25), np.zeros(25)
+    layers = [model["Layer"](np.ones(1), 0.0)] * 25
+    assert run(layers=layers, d_layers_w=d_w, d_layers_b=d_b, x=3.0) == (150.0,)
+    assert (set(d_w), set(d_b)) == ({9}, {1})
+
+
+@pytest.mark.parametrize("name", ["LAYER", "LAYER.__call__", "with_layer"])
+def test_the_function_may_be_an_object_or_bound_to_one(dump, name):
+    assert run_of(dump(f"model.py:{name}"))(3.0) == (3.0,)
+
+
+@pytest.mark.parametrize("mode", ["reverse", "split", "forward", "hvp"])
+def test_growing_lists_and_recursion(dump, mode):
+    """With n = 2 it is 3x + 2x**2 + x**3."""
+    run = run_of(dump("model.py:series", "--mode", mode))
+    found = run(2.0, 1.0, 2) if mode in ("forward", "hvp") else run(2.0, 2)
+    assert found == ((16.0,) if mode == "hvp" else (23.0,))
+
+
 def test_file_imports_its_siblings_and_the_current_directory(dump, folder):
     (folder / "my work").mkdir()
     (folder / "my work/sibling.py").write_text("def cube(x):\n    return x * x * x\n")
@@ -457,7 +534,7 @@ def test_output_file_is_relative_to_where_the_command_started(dump, folder):
         ("model.py:enrgy", "did you mean `energy`?"),
         ("model.py:Solver.nothing", "has no `Solver.nothing`"),
         ("model.py:NUMBER", "not callable"),
-        ("math:sin float", "not a plain Python"),
+        ("math:sin float", "not a Python or numba function"),
         ("model.py:untyped", "cannot tell the type of `u`, `n`"),
         ("model.py:untyped n=int u=dup", "'u=dup:f64[:,:]'"),
         ("model.py:square y=float", "no parameter `y`"),
@@ -471,6 +548,14 @@ def test_output_file_is_relative_to_where_the_command_started(dump, folder):
         ("model.py:square x=f64[:", "write a type such as"),
         ("model.py:square x=", "write a type such as"),
         ("model.py:square x=exit(7)", "write a type such as"),
+        ("model.py:square x={w:f64}", "keys are literals"),
+        ("model.py:square x=Pair(a=f64)", "has the fields a, n"),
+        ("model.py:square x=Layer(**LAYER)", "name each field"),
+        ("model.py:square x=[f64]*99999999999", "at most 10,000 items"),
+        ("model.py:square x=[[f64]*9999]*9999", "at most 10,000 items"),
+        ("model.py:depth", "cannot tell the type of `tree`"),
+        ("model.py:at_two --target cuda", "`layer` is or holds a Layer"),
+        ("model.py:halving --target cuda", "Write it as a loop"),
         ("model.py:square x=active:f64[:]", "`x` is Active but holds an array"),
         ("model.py:square x=active:int", "pass a float"),
         ("model.py:square --mode sideways", "reverse-with-primal"),

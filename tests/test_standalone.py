@@ -1,5 +1,7 @@
 """The function `run`, at the end of a printed module, gives the numbers that the API gives."""
 
+import ast
+import inspect
 import math
 
 import numpy as np
@@ -22,6 +24,7 @@ from enzpy import (
 from enzpy.annotations import ReverseSplitWidth, ReverseSplitWithPrimal
 from enzpy.api.copies import request_for_copies
 from enzpy.api.inspection import text_of
+from tests.objects.common import Layer, Spring, power, sum_of_powers, vec
 
 WEIGHTS = np.array([0.5, -np.inf, 2.5])
 
@@ -213,3 +216,80 @@ def test_the_caller_passes_its_own_python_objects(jit):
     with enzpy.settings.override(jit=jit):
         got = run(2.0, argument_1_normal=np.random.default_rng(1).normal)
     assert_same(got, (f(1.0, np.random.default_rng(1)),))
+
+
+def with_shadow(value):
+    return Duplicated(value, enzpy.make_zero(value))
+
+
+def summary(run):
+    return " ".join(run.__doc__.split())
+
+
+def test_dicts_and_objects_are_taken_apart_in_the_order_of_the_arguments():
+    def f(p, a):
+        return p["layer"](a) * p['the "scale"']
+
+    p = {'the "scale"': 2.0, "layer": Layer(vec(1, 2), 3.0), "unread": 1.0}
+    run = load(enzpy.source(Reverse, f, with_shadow(p), Active(1.0)))
+    assert list(inspect.signature(run).parameters) == ["w", "d_w", "b", "thescale", "a", "seed"]
+    d_w = np.zeros(2)
+    assert_same((run(vec(1, 2), d_w, 3.0, 2.0, 5.0), d_w), ((12.0, 84.0, 60.0), vec(50, 50)))
+    assert "`w` is `p['layer'].w`" in summary(run) and """`p['the "scale"']`""" in summary(run)
+
+
+def test_a_long_list_is_passed_whole():
+    def f(layers):
+        return sum(layer(2.0) for layer in layers)
+
+    def layers(count, dtype=float):
+        return [Layer(np.ones(1 + n % 2, dtype), float(n)) for n in range(count)]
+
+    run = load(enzpy.source(ReverseWithPrimal, f, with_shadow(layers(20))))
+    d_w, d_b = np.zeros(45), np.zeros(30)
+    assert_same(run(layers(30), d_w, d_b), (f(layers(30)),))
+    assert_same((d_w, d_b), (np.full(45, 4.0), 2.0 * np.arange(30)))
+    assert "all of `layers[:].w`" in summary(run)
+    with pytest.raises(ArgumentError, match=r"`d_layers_w` must have shape \(30,\)"):
+        run(layers(20), d_w, d_b)
+    for wrong in (layers(2), layers(30, np.float32), [1.0] * 30):
+        with pytest.raises(ArgumentError, match="`layers` must have 17 or more items"):
+            run(wrong, d_w, d_b)
+
+
+@pytest.mark.parametrize("count", [20, 2000])
+def test_a_long_list_from_outside_is_passed_only_if_it_is_large(count):
+    table = [float(n) for n in range(count)]
+    run = load(enzpy.source(Reverse, lambda a, n: a * table[n], Active(1.0), Const(0)))
+    assert_same(run(2.0, -1, **({"table": table} if count > 1000 else {})), (count - 1.0,))
+
+
+@pytest.mark.parametrize("jit", [False, True])
+def test_growing_lists_and_recursion(jit):
+    def f(a, n):
+        return sum_of_powers(a, n) + power(a, n)
+
+    run = load(enzpy.source(ReverseWithPrimal, f, Active(1.0), Const(1)))
+    with enzpy.settings.override(jit=jit):
+        assert_same((run(2.0, 3), run(1.0, 100)), ((22.0, 29.0), (101.0, 5150.0)))
+
+
+def test_a_structured_result_is_flattened():
+    def f(a, n):
+        return {"all": [Spring(a * k, a) for k in range(n)], "way": "up" if n > 5 else "down"}
+
+    run = load(enzpy.source(ReverseWithPrimal, f, Active(1.0), Const(1)))
+    k, rest, way, d_a = run(2.0, 3, vec(1, 1, 1), vec(0, 0, 10))
+    assert_same((k, rest, d_a), (vec(0, 2, 4), vec(2, 2, 2), 13.0))
+    parts = "`result['all'][:].k`, `result['all'][:].rest`, `result['way']` as an index into"
+    assert ast.literal_eval(summary(run).split(parts)[1].split(".")[0].strip())[way] == "down"
+
+
+def test_a_field_that_is_replaced():
+    def f(layer):
+        layer.b = layer.b**2
+
+    layer, d_final = Layer(vec(1), 3.0), vec(10)
+    run = load(enzpy.source(Reverse, f, with_shadow(layer)))
+    assert_same((run(3.0, d_final, argument_0=layer), layer.b), ((60.0,), 9.0))
+    assert "final value of `layer.b`" in summary(run) and "`argument_0` is `layer`" in summary(run)

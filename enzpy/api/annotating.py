@@ -6,6 +6,7 @@ import numpy as np
 
 from enzpy import kinds
 from enzpy.annotations import Active, Const, Duplicated, MixedDuplicated, Mode, Reverse
+from enzpy.api.arguments import has_fixed_floats
 from enzpy.api.autodiff import require_mode
 from enzpy.api.gpu.call import mapped
 from enzpy.api.results import shaped_like
@@ -50,7 +51,7 @@ def guess_activity(x: Any, mode: Mode = Reverse) -> type:
     if not holds_floats(x):
         return Const
     x = mapped(lambda part: DeviceArray.of(part) if is_device_array(part) else part, x)
-    found = {type(leaf) for leaf in kinds.leaves(kinds.kind_of(x)) if kinds.is_float(leaf)}
-    if mode.forward or found == {kinds.ArrayKind}:
+    found = {type(leaf) for leaf in kinds.float_leaves(x)}
+    if mode.forward or (found != {kinds.ScalarKind} and not has_fixed_floats(x)):
         return Duplicated
     return Active if found == {kinds.ScalarKind} else MixedDuplicated

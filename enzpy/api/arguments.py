@@ -1,12 +1,11 @@
 """Checks annotated arguments, and moves derivatives in and out of them."""
 
-from collections.abc import Iterator, Sequence
-from numbers import Complex, Real
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, limits
+from enzpy import kinds, limits, structures
 from enzpy.annotations import (
     Active,
     Annotation,
@@ -19,12 +18,10 @@ from enzpy.annotations import (
     MixedDuplicated,
     Shadowed,
 )
-from enzpy.api import results
-from enzpy.api.dispatch import Specialization, code_of
-from enzpy.api.memory import Shadows, check_alike
+from enzpy.api.dispatch import code_of
 from enzpy.errors import ArgumentError
 from enzpy.interface import Role
-from enzpy.kinds import ArrayKind, OpaqueKind, ScalarKind
+from enzpy.kinds import ArrayKind, OpaqueKind
 from enzpy.shadows import holds_floats
 
 _INEXACT = float | complex | np.inexact
@@ -42,7 +39,7 @@ def role_of(cls: type, overwritten: bool = True) -> Role:
 def name_of(f: Any, position: int, keyword: str = "") -> str:
     if keyword:
         return f"`{keyword}`"
-    code = code_of(kinds.named_function(f) or f)
+    code, position = code_of(kinds.named_function(f) or f), position + kinds.unwrapped(f)[1]
     return (
         f"`{code.co_varnames[position]}`" if position < code.co_argcount else f"argument {position}"
     )
@@ -91,16 +88,30 @@ def check_annotations(
                     f"{name} is Active, which is for reverse mode; use Duplicated(x, 1.0)"
                 )
             continue
-        found = {type(leaf) for leaf in kinds.leaves(kind) if kinds.is_float(leaf)}
-        if isinstance(arg, Active) and ArrayKind in found:
+        if isinstance(arg, Active) and ArrayKind in map(type, kinds.float_leaves(arg.val)):
             raise ArgumentError(
                 f"{name} is Active but holds an array; use Duplicated(x, make_zero(x))"
             )
-        if isinstance(arg, Duplicated | DuplicatedNoNeed | Batched) and ScalarKind in found:
+        if isinstance(arg, Duplicated | DuplicatedNoNeed | Batched) and has_fixed_floats(arg.val):
             raise ArgumentError(
                 f"{name} is {type(arg).__name__} but holds floats that cannot be updated in place; "
                 "use Active for scalars, or MixedDuplicated for a structure"
             )
+
+
+def has_fixed_floats(value: Any) -> bool:
+    """Whether it is a number, or holds one in a tuple or a frozen dataclass."""
+    pending, seen = [(value, True)], dict[int, Any]()
+    while pending:
+        node, is_fixed = pending.pop()
+        if is_fixed and isinstance(node, _INEXACT):
+            return True
+        if id(node) not in seen:
+            seen[id(node)] = node
+            pending += [
+                (x, structures.is_immutable(node)) for _, x in structures.parts_of(node) or ()
+            ]
+    return False
 
 
 def width_of(f: Any, args: Sequence[Any]) -> int:
@@ -131,80 +142,3 @@ def lanes_of(args: Sequence[Any], width: int) -> list[Sequence[Any]]:
         [Duplicated(arg.val, arg.dval[lane]) if isinstance(arg, Batched) else arg for arg in args]
         for lane in range(width)
     ]
-
-
-def _shadow_leaves(primal: Any, shadow: Any, name: str) -> Iterator[tuple[Any, Any]]:
-    """The float arrays and scalars of `primal`, each with the part of `shadow` that it has."""
-    if isinstance(primal, tuple | list):
-        if not isinstance(shadow, tuple | list) or len(shadow) != len(primal):
-            if not holds_floats(primal):
-                return
-            raise ArgumentError(
-                f"the shadow of {name} must be a {type(primal).__name__} of {len(primal)}, like it"
-            )
-        for number, pair in enumerate(zip(primal, shadow, strict=True)):
-            yield from _shadow_leaves(*pair, f"item {number} of {name}")
-    elif isinstance(primal, kinds.ARRAYS):
-        if isinstance(primal, np.ndarray) and primal.dtype.kind == "c":
-            check_alike(name, primal, shadow)
-        if primal.dtype.kind in "fc":
-            yield primal, kinds.parts_of(shadow) if primal.dtype.kind == "c" else shadow
-    elif isinstance(primal, _INEXACT):
-        is_real = isinstance(primal, float | np.floating)
-        if not isinstance(shadow, Real if is_real else Complex):
-            raise ArgumentError(
-                f"the shadow of {name} must be a {'float' if is_real else 'number'}, like it"
-            )
-        yield primal, shadow
-
-
-def shadows_of(
-    f: Any, code: Specialization, args: Sequence[Any], scalars: list[Any] | None = None
-) -> Shadows:
-    """The shadows of the arrays. Those of the scalars are added to `scalars`."""
-    found: list[Any] = []
-    for position, arg in enumerate(args):
-        if not isinstance(arg, Shadowed):
-            continue
-        if type(arg.val) is np.ndarray and arg.val.dtype.kind == "f":
-            found.append(arg.dval)
-            continue
-        for primal, shadow in _shadow_leaves(arg.val, arg.dval, name_of(f, position)):
-            if isinstance(primal, kinds.ARRAYS):
-                found.append(shadow)
-            elif scalars is not None:
-                scalars += results.reals_of(type(primal)(shadow))
-    if len(found) != len(code.active_arrays):
-        raise ArgumentError(
-            "the arguments must have the structure that they had in the forward pass"
-        )
-    return dict(zip(code.active_arrays, found, strict=False))
-
-
-def _accumulated(primal: Any, shadow: Any, scalars: Iterator[Any]) -> Any:
-    if isinstance(primal, tuple | list):
-        items = [_accumulated(*pair, scalars) for pair in zip(primal, shadow, strict=True)]
-        if isinstance(shadow, list):
-            shadow[:] = items
-            return shadow
-        return type(shadow)(*items) if hasattr(shadow, "_fields") else tuple(items)
-    if not isinstance(primal, _INEXACT):
-        return shadow
-    return type(primal)(shadow + results.from_reals(primal, scalars, scalars))
-
-
-def deliver(args: Sequence[Any], scalars: Iterator[Any], width: int = 0) -> tuple[Any, ...]:
-    """The derivatives of the Active arguments. Those of MixedDuplicated ones go to their `dval`."""
-    if width:
-        lanes = [deliver(args, each) for each in results.by_lane(scalars, width)]
-        pairs = zip(args, zip(*lanes, strict=True), strict=True)
-        return tuple(found if type(arg) is Active else None for arg, found in pairs)
-    derivatives = []
-    for arg in args:
-        cls = type(arg)
-        if cls is MixedDuplicated:
-            arg.dval = _accumulated(arg.val, arg.dval, scalars)
-        derivatives.append(
-            results.derivative_for(arg.val, scalars, scalars) if cls is Active else None
-        )
-    return tuple(derivatives)

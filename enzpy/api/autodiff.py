@@ -7,7 +7,7 @@ from typing import Any
 
 from enzpy import interface, settings
 from enzpy.annotations import Active, Annotation, Const, MixedDuplicated, Mode
-from enzpy.api import arguments, batches, holomorphic, launcher, results
+from enzpy.api import arguments, batches, holomorphic, launcher, results, shadowing
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu import call as gpu
 from enzpy.api.gpu import whole as on_gpu
@@ -140,7 +140,7 @@ def _general(
     code, inputs = found
     lanes = arguments.lanes_of(args, width)
     scalars: list[list[Any]] = [[] for _ in lanes]
-    shadows = [arguments.shadows_of(f, code, *pair) for pair in zip(lanes, scalars, strict=True)]
+    shadows = [shadowing.shadows_of(f, code, *pair) for pair in zip(lanes, scalars, strict=True)]
     if not forward:
         seeds = results.flatten_seeds(code.interface, request.seeded, seed, width)
     elif seed is None:
@@ -157,8 +157,13 @@ def _general(
     result = code.interface.result
     value = (results.rebuild_result(result, flat),) if request.with_primal else ()
     if not forward:
-        return arguments.deliver(args, flat, width), *value
+        if seed is not None:
+            keys = results.keys_of_tables(result, *value) if value else None
+            results.require_same_keys(result, seed if width else [seed], keys)
+        return shadowing.deliver(code, lanes, flat, shadows), *value
     part = interface.seeded_part(result, request.seeded)
     if width:
-        return tuple(results.rebuild_tangent(part, x) for x in results.by_lane(flat, width)), *value
-    return results.rebuild_tangent(part, flat), *value
+        return tuple(
+            results.rebuild_tangent(part, x, *value) for x in results.by_lane(flat, width)
+        ), *value
+    return results.rebuild_tangent(part, flat, *value), *value

@@ -56,7 +56,7 @@ class CallersLanes:
     """The caller's shadows for each lane, checked. Without a batch there is one lane."""
 
     def __init__(
-        self, code: Specialization, inputs: Sequence[Any], lanes: list[memory.Shadows]
+        self, code: Specialization, inputs: Sequence[Any], lanes: Sequence[memory.Shadows]
     ) -> None:
         if len(lanes) > 1:
             _require_lanes_apart(code, lanes)
@@ -86,7 +86,7 @@ class CallersLanes:
             given.finish()
 
 
-def _require_lanes_apart(code: Specialization, lanes: list[memory.Shadows]) -> None:
+def _require_lanes_apart(code: Specialization, lanes: Sequence[memory.Shadows]) -> None:
     """Tangents that are only read may be shared, as one array of zeros often is."""
     cells = [(lane, number) for lane, shadows in enumerate(lanes) for number in shadows]
     arrays = [array for shadows in lanes for array in shadows.values()]

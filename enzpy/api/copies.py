@@ -1,6 +1,6 @@
 """What `gradient` and its kin share. They work on private copies, and return new derivatives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from enzpy import interface
@@ -42,19 +42,6 @@ def prepare(
 
 def request_for_copies(active: Sequence[bool], **options: Any) -> Request:
     return Request(tuple(Role(each, kept=False) for each in active), **options)
-
-
-def derivatives(
-    code: Specialization, values: Sequence[Any], scalars: Iterator[Any], shadows: memory.Shadows
-) -> tuple[Any, ...]:
-    arrays = (shadows[number] for number in code.active_arrays)
-    pairs = zip(values, code.request.roles, strict=True)
-    return tuple(
-        [
-            results.derivative_for(value, scalars, arrays) if role.active else None
-            for value, role in pairs
-        ]
-    )
 
 
 def require_scalar_result(code: Specialization) -> None:

@@ -1,12 +1,13 @@
 """`jvp` and `hvp`: derivatives along a direction that the caller gives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from enzpy import packing, structures
 from enzpy.annotations import Annotation, Const
-from enzpy.api import arguments, batches, copies, memory, results
+from enzpy.api import arguments, batches, copies, leaves, memory, results, shadowing
 from enzpy.api.dispatch import Specialization
 from enzpy.api.gpu import whole as on_gpu
 from enzpy.api.gpu.call import wants_gpu
@@ -17,16 +18,38 @@ from enzpy.overlap import mirrored
 from enzpy.shadows import holds_floats
 
 
-def _tangent_leaves(primal: Any, tangent: Any, name: str) -> Iterator[Any]:
-    """One for each input that `primal` becomes, in its dtype."""
-    if not holds_floats(primal):
-        return
-    if isinstance(primal, tuple | list):
-        if not isinstance(tangent, tuple | list | np.ndarray) or len(tangent) != len(primal):
-            raise ArgumentError(f"{name} must be a {type(primal).__name__} of {len(primal)}")
-        for number, pair in enumerate(zip(primal, tangent, strict=True)):
-            yield from _tangent_leaves(*pair, f"item {number} of {name}")
-        return
+def _tangents_of(
+    code: Specialization,
+    values: Sequence[Any],
+    tangents: Sequence[Any],
+    names: Sequence[tuple[str, str]],
+) -> list[Any]:
+    """One for each active input, in its dtype. Each of `names` is as for `counterpart`."""
+    found: list[Any] = []
+    shadowing.require_alike_sharing(
+        code, dict(enumerate(tangents)), lambda n: names[n][1], is_sure=False
+    )
+    for source in code.sources:
+        value, tangent, (role, name) = (each[source.argument] for each in (values, tangents, names))
+        parts = [
+            _converted(
+                *leaves.counterpart(value, tangent, route, role, name),
+                role + leaves.name_along(name, route),
+            )
+            for route, _ in source.pieces(value)
+        ]
+        is_gathered = source.action in packing.GATHERS
+        found += results.reals_of(
+            np.concatenate(parts, axis=None, dtype=source.route[-1][1][1])
+            if is_gathered
+            else parts[0]
+        )
+    return found
+
+
+def _converted(primal: Any, tangent: Any, name: str) -> Any:
+    if type(primal) is int:  # among floats
+        return 0.0
     dtype = np.result_type(primal)
     try:
         found = np.asarray(tangent).astype(dtype, casting="same_kind", copy=False)
@@ -34,15 +57,15 @@ def _tangent_leaves(primal: Any, tangent: Any, name: str) -> Iterator[Any]:
         raise ArgumentError(f"{name} must hold numbers that convert to {dtype}") from None
     if found.shape != np.shape(primal):
         raise ArgumentError(f"{name} has shape {found.shape}, but must have {np.shape(primal)}")
-    yield from results.reals_of(found if isinstance(primal, np.ndarray) else found[()])
+    return found if isinstance(primal, np.ndarray) else found[()]
 
 
 def _private_tangents(
-    code: Specialization, inputs: Sequence[Any], overlaps: Overlaps, leaves: list[Any]
+    code: Specialization, inputs: Sequence[Any], overlaps: Overlaps, tangents: list[Any]
 ) -> tuple[memory.Shadows, list[Any]]:
     """Arrays that the code may take and write, and the scalars."""
     numbers = (number for number, given in enumerate(code.inputs) if given.active)
-    given = dict(zip(numbers, leaves, strict=True))
+    given = dict(zip(numbers, tangents, strict=True))
     arrays: memory.Shadows = {}
     for group in (group for group in overlaps if not given.keys().isdisjoint(group)):
         arrays.update(zip(group, mirrored([inputs[n] for n in group], False), strict=True))
@@ -74,27 +97,24 @@ def jvp(f: Any, primals: Sequence[Any], tangents: Sequence[Any], /) -> tuple[Any
     request = copies.request_for_copies(active, with_primal=True, method="forward")
     if wants_gpu(f, values):
         return on_gpu.jvp(f, values, tangents, request)
-    leaves: list[Any] = []
     for position, (value, tangent) in enumerate(zip(values, tangents, strict=True)):
-        if active[position]:
-            name = f"the tangent of {arguments.name_of(f, position)}"
-            leaves += _tangent_leaves(value, tangent, name)
-        elif type(primals[position]) is not Const and _moves(tangent):
+        if not active[position] and type(primals[position]) is not Const and _moves(tangent):
             arguments.require_floats(f, position, value)
     code, inputs, overlaps = copies.prepare(f, values, request)
-    arrays, scalars = _private_tangents(code, inputs, overlaps, leaves)
+    names = [("the tangent of ", arguments.name_of(f, n)) for n in range(len(values))]
+    arrays, scalars = _private_tangents(
+        code, inputs, overlaps, _tangents_of(code, values, tangents, names)
+    )
     executable = code.executable(overlaps, f, values)
     shadows = batches.new_shadows(code, executable.generated, inputs, overlaps, arrays)
     flat = iter(executable.run(*inputs, *shadows, *scalars))
     value = results.rebuild_result(code.interface.result, flat)
-    return value, results.rebuild_tangent(code.interface.result, flat)
+    return value, results.rebuild_tangent(code.interface.result, flat, value)
 
 
 def _moves(tangent: Any) -> bool:
     """Whether this is a nonzero float, which an integer argument would silently ignore."""
-    if isinstance(tangent, tuple | list):
-        return any(map(_moves, tangent))
-    return holds_floats(tangent) and bool(np.any(tangent))
+    return any(holds_floats(x) and bool(np.any(x)) for x in structures.leaves_of(tangent))
 
 
 def first_only(f: Any, x: Any, rest: Sequence[Any]) -> tuple[list[Any], list[bool]]:
@@ -110,10 +130,12 @@ def hvp(f: Any, x: Any, v: Any, /, *rest: Any) -> Any:
     request = copies.request_for_copies(active, method="hvp")
     code, inputs, overlaps = copies.prepare(f, values, request)
     copies.require_scalar_result(code)
-    arrays, scalars = _private_tangents(code, inputs, overlaps, [*_tangent_leaves(x, v, "`v`")])
+    arrays, scalars = _private_tangents(
+        code, inputs, overlaps, _tangents_of(code, [x], [v], [("", "`v`")])
+    )
     executable = code.executable(overlaps, f, values)
     shadows = batches.new_shadows(code, executable.generated, inputs, overlaps, arrays)
     flat = iter(executable.run(*inputs, *shadows, *scalars))
     pairs = zip(executable.generated.shadows, shadows, strict=True)
     products = {shadow.number: array for shadow, array in pairs if shadow.level == 1}
-    return copies.derivatives(code, values, flat, products)[0]
+    return shadowing.gradients(code, values, flat, products, overlaps)[0]

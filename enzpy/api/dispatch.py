@@ -6,12 +6,13 @@ import gc
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from enzpy import kinds, settings
-from enzpy.api import guards
+from enzpy import kinds, paths, settings, structures
+from enzpy.api import guards, leaves, scattering
 from enzpy.errors import ArgumentError, UnsupportedError
-from enzpy.interface import Interface, Overlaps, Request
+from enzpy.interface import Interface, Overlaps, Request, SameAs, with_values
 
 if TYPE_CHECKING:
     from enzpy.backend.executable import Executable
@@ -75,8 +76,8 @@ def _on_this_stack(task: Callable[[], T]) -> T:
 
 
 def code_of(f: Any) -> Any:
-    function = kinds.python_function(f)
-    if function is not None and not kinds.library_name(f):
+    function = kinds.python_function(f) or kinds.named_function(f)
+    if function is not None and not kinds.library_name(function) and not kinds.library_name(f):
         return function.__code__
     if not callable(f):
         raise ArgumentError(
@@ -88,8 +89,8 @@ def code_of(f: Any) -> Any:
         or f"this {type(f).__name__}"
     )
     raise UnsupportedError(
-        f"enzpy reads a function's source, and {name} is not a plain Python or "
-        "numba function of yours.\n"
+        f"enzpy reads a function's source, and {name} is not a Python or "
+        "numba function, a method or a callable object of yours.\n"
         "  Wrap it in a `def` or a `lambda` that calls plain functions on numbers and arrays."
     )
 
@@ -106,10 +107,21 @@ class Specialization:
     def __init__(
         self, site: Site, interface: Interface, f: Any, args: Sequence[Any], trace: Trace | None
     ) -> None:
-        self.request, self.settings, self.interface = site.request, site.settings, interface
+        result = with_values(interface.result, lambda path: paths.follow(path, f, args))
+        self.request, self.settings = site.request, site.settings
+        self.interface = interface = replace(interface, result=result)
         self.match = guards.matcher(interface, f, args)
         self.inputs, self.written = interface.inputs, interface.written
         self.arrays, self.active_arrays = interface.arrays, interface.active_arrays
+        self.sources = leaves.sources_of(interface.inputs)
+        self.shared = [  # objects that the active arguments hold twice, and that are changed
+            (same.path, path)
+            for path, same in interface.assumptions
+            if isinstance(same, SameAs) and all(paths.is_inward(x) for x in (path, same.path))
+            if self.request.roles[path[0][1]].active
+            if structures.container_of(type(paths.follow(path, f, args)))
+        ]
+        self.scattered = scattering.written_copies(interface, self.request)
         self.launchers: dict[Any, Any] = {}
         self.executables: dict[Overlaps, Executable] = {}
         self._trace = trace  # not yet used up by the pipeline
@@ -117,11 +129,14 @@ class Specialization:
     def executable(self, overlaps: Overlaps, f: Any, args: Sequence[Any]) -> Executable:
         if overlaps not in self.executables:
             with_deep_stack(lambda: self._build(overlaps, f, args))
+        found = self.executables[overlaps]
+        if self.scattered:
+            found = scattering.putting_back(found, self.scattered, f, args)
         if not self.interface.objects:
-            return self.executables[overlaps]
+            return found
         from enzpy.api.hosting import Hosted
 
-        return Hosted(self.executables[overlaps], self.interface, self.match, f, args)
+        return Hosted(found, self.interface, self.match, f, args)
 
     def _build(self, overlaps: Overlaps, f: Any, args: Sequence[Any]) -> None:
         from enzpy.backend import cache, executable
@@ -146,7 +161,7 @@ class Specialization:
                 compiled, payloads = executable.machine_code(generated)
             if self.settings.jit:
                 cache.store(key, (generated, payloads))
-        classes = {name: kinds.follow(path, f, args) for name, path in generated.classes}
+        classes = {name: paths.follow(path, f, args) for name, path in generated.classes}
         self.executables[overlaps] = executable.Executable(generated, compiled, classes)
 
 

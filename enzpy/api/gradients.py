@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, settings
+from enzpy import kinds, settings, structures
 from enzpy.annotations import Annotation, Const, Duplicated, Mode, Reverse
-from enzpy.api import arguments, jacobians, launcher, memory, results
+from enzpy.api import arguments, jacobians, launcher, leaves, memory, results, shadowing
 from enzpy.api.autodiff import require_mode
 from enzpy.api.copies import (
     GradientAndValue,
     bare_or_const,
-    derivatives,
     prepare,
     request_for_copies,
     unit_seed,
@@ -24,7 +23,8 @@ from enzpy.api.gpu.call import wants_gpu
 from enzpy.api.thunks import Tape
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request
-from enzpy.shadows import make_zero_
+from enzpy.shadows import holds_floats, make_zero_
+from enzpy.structures import Structure
 
 
 def _differentiate(f: Any, values: Sequence[Any], request: Request) -> tuple[tuple[Any, ...], Any]:
@@ -36,7 +36,7 @@ def _differentiate(f: Any, values: Sequence[Any], request: Request) -> tuple[tup
     complete = memory.complete(code, executable.generated.shadowed, inputs, overlaps, shadows)
     flat = iter(executable.run(*inputs, *complete, *seeds))
     value = results.rebuild_result(code.interface.result, flat) if request.with_primal else None
-    return derivatives(code, values, flat, shadows), value
+    return shadowing.gradients(code, values, flat, shadows, overlaps), value
 
 
 def gradient(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
@@ -70,11 +70,11 @@ def gradient_(mode: Mode, dx: Any, f: Any, x: Any, /, *rest: Any) -> Any:
     request = request_for_copies([True, *[False] * len(rest)], with_primal=mode.with_primal)
     code, inputs = Site.of(f, request).resolve(f, values)
     given = memory.CallersShadows(
-        code, inputs, arguments.shadows_of(f, code, annotated), zeroed=True
+        code, inputs, shadowing.shadows_of(f, code, annotated), zeroed=True
     )
-    if mode.forward or mode.holomorphic:
+    if mode.forward or mode.holomorphic or not isinstance(x, np.ndarray):
         found = gradient(mode, f, x, *annotated[1:])
-        _overwrite(dx, (found.derivs if mode.with_primal else found)[0])
+        _overwrite(x, dx, (found.derivs if mode.with_primal else found)[0])
         return GradientAndValue((dx,), found.val) if mode.with_primal else (dx,)
     seeds, executable = unit_seed(code), code.executable(given.overlaps, f, values)
     memory.make_private(code, inputs, given.overlaps)
@@ -91,12 +91,17 @@ def gradient_(mode: Mode, dx: Any, f: Any, x: Any, /, *rest: Any) -> Any:
     )
 
 
-def _overwrite(target: Any, source: Any) -> None:
+def _overwrite(x: Any, target: Any, source: Any, seen: set[int] | None = None) -> None:
+    seen = seen or set()
     if isinstance(source, np.ndarray):
         target[...] = source
-    elif source is not None:
-        for pair in zip(target, source, strict=True):
-            _overwrite(*pair)
+    elif id(source) not in seen:
+        seen.add(id(source))
+        for step, new in structures.parts_of(source) or ():
+            if isinstance(new, float | complex | np.inexact):
+                structures.put(target, step, new)
+            elif holds_floats(new):
+                _overwrite(*leaves.counterpart(x, target, (step,), "", "`dx`"), new, seen)
 
 
 def vjp(f: Any, /, *args: Any) -> tuple[Any, Callable[..., tuple[Any, ...]]]:
@@ -108,18 +113,18 @@ def vjp(f: Any, /, *args: Any) -> tuple[Any, Callable[..., tuple[Any, ...]]]:
     code, inputs, overlaps = prepare(f, values, request)
     tape = Tape(code, f, values, inputs, overlaps)
     structure = [
-        results.shaped_like(value, lambda leaf: leaf) if each else None
+        Structure(value).mapped(lambda leaf, _: leaf) if each else None
         for value, each in zip(values, active, strict=True)
     ]
 
     def pullback(seed: Any = None, /) -> tuple[Any, ...]:
         shadows: memory.Shadows = {}
-        seeds = results.flatten_seed(code.interface, "all", seed)
+        seeds = tape._flattened(seed)
         wanted = tape._executable.generated.shadowed
         scalars = tape._reverse(
             memory.complete(code, wanted, tape._inputs, overlaps, shadows), seeds
         )
-        return derivatives(code, structure, scalars, shadows)
+        return shadowing.gradients(code, structure, scalars, shadows, overlaps)
 
     return tape._take_result(), pullback
 
@@ -143,10 +148,10 @@ def _positional(
     f: Any, args: tuple[Any, ...], keywords: dict[str, Any], count: int
 ) -> tuple[Any, ...]:
     """`args`, extended from keywords and defaults to `count` items if it can be."""
-    function = kinds.named_function(f)
+    function, given = kinds.unwrapped(f)
     assert function is not None
     code, defaults = function.__code__, function.__defaults__ or ()
-    for position in range(len(args), min(count, code.co_argcount)):
+    for position in range(given + len(args), min(given + count, code.co_argcount)):
         name = code.co_varnames[position]
         if name in keywords and position >= code.co_posonlyargcount:
             args += (keywords.pop(name),)
@@ -210,12 +215,12 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
                 return found
         return general(args, keywords)
 
-    function = kinds.python_function(f)
+    function = kinds.python_function(f) or kinds.named_function(f)
     assert function is not None
     differentiated.__name__ = differentiated.__qualname__ = (
         f"{'value_and_' * with_value}grad({function.__name__})"
     )
-    differentiated.__wrapped__ = function  # type: ignore[attr-defined]
+    differentiated.__wrapped__ = kinds.python_function(f) or f  # type: ignore[attr-defined]
     numbers = int(asked[0]) if single else tuple(map(int, asked))
     options = {"kind": "grad", "argnums": numbers, "with_value": with_value, "has_aux": has_aux}
     return kinds.with_recipe(differentiated, options, f)

@@ -4,14 +4,25 @@ This is most of a small call's time, so the check is generated as straight-line 
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
-from enzpy import kinds
+from enzpy import kinds, paths
 from enzpy.interface import Assumption, Interface, Pinned, SameAs
-from enzpy.kinds import ArrayKind, FunctionKind, Kind, Path, ScalarKind, StaticKind, TupleKind
+from enzpy.kinds import (
+    ArrayKind,
+    ContainerKind,
+    FunctionKind,
+    Kind,
+    Path,
+    ScalarKind,
+    StaticKind,
+    TupleKind,
+)
+from enzpy.separation import Separate
 
 Matcher = Callable[[Any, Sequence[Any]], list[Any] | None]
 _LAYOUT_BITS = 0x1 | 0x2 | 0x100 | 0x400  # NumPy's flags: C, F, aligned and writable
@@ -20,9 +31,12 @@ _LAYOUT_BITS = 0x1 | 0x2 | 0x100 | 0x400  # NumPy's flags: C, F, aligned and wri
 def holds(interface: Interface, f: Any, args: Sequence[Any]) -> bool:
     """The slow, general form of the check."""
     for path, expected in interface.assumptions:
-        value = kinds.follow(path, f, args)
-        if isinstance(expected, SameAs):
-            if value is not kinds.follow(expected.path, f, args):
+        value = paths.follow(path, f, args)
+        if isinstance(expected, Separate):
+            if expected.violators(partial(paths.follow, function=f, args=args)):
+                return False
+        elif isinstance(expected, SameAs):
+            if value is not paths.follow(expected.path, f, args):
                 return False
         elif isinstance(expected, Pinned):
             if value != expected.value:
@@ -41,7 +55,7 @@ class GuardWriter:
     def __init__(self, interface: Interface, f: Any, args: Sequence[Any]) -> None:
         self.constants: dict[str, Any] = {
             "kind_of": kinds.kind_of,
-            "step": kinds.step,
+            "step": paths.step,
             "Absent": kinds.Absent,
         }
         self.lines: list[str] = []
@@ -64,29 +78,45 @@ class GuardWriter:
 
     def _fetch(self, path: Path) -> str:
         (action, key), parent = path[-1], path[:-1]
+        if action == "library":
+            return str(self.constant(paths.follow(path, *self._call)))
         if not parent:
             return "f" if action == "function" else f"args[{key}]"
         holder, name = self._variables[parent], self.constant(key)
-        sample = kinds.follow(parent, *self._call)
+        sample = paths.follow(parent, *self._call)
         if action == "item":
             return f"{holder}[{key}]"
         if action == "globals" and type(sample) is FunctionType:
             return f"{holder}.__globals__"
+        if action == "count":
+            return f"len({holder})"
+        if action == "type":
+            return f"type({holder})"
+        if action == "field" and key in getattr(sample, "__dict__", ()):
+            return f"{holder}.__dict__.get({name}, Absent)"
         if action == "global":
-            builtins = self.constant(kinds.builtins_of(sample))
+            builtins = self.constant(paths.builtins_of(sample))
             return f"{holder}[{name}] if {name} in {holder} else {builtins}.get({name}, Absent)"
+        if action in paths.STEPS:
+            return f"{self.constant(paths.STEPS[action])}({holder}, {name})"
         return f"step({holder}, {action!r}, {name})"
 
     def _check(self, path: Path, expected: Assumption) -> None:
+        if isinstance(expected, Separate):
+            follow = (
+                f"{self.constant(partial)}({self.constant(paths.follow)}, function=f, args=args)"
+            )
+            self.lines.append(f"if {self.constant(expected.violators)}({follow}): return None")
+            return
         source = self._fetch(path)
-        variable = self._variables[path] = f"v{len(self._variables)}"
+        variable = self._variables[path] = f"v{len(self.lines)}"
         self.lines.append(f"{variable} = {source}")
         if isinstance(expected, SameAs):
             self.lines.append(f"if {variable} is not {self._variables[expected.path]}: return None")
         elif isinstance(expected, Pinned):
             self.lines.append(f"if {variable} != {self.constant(expected.value)}: return None")
         elif expected is not None:
-            self._check_kind(path, expected, kinds.follow(path, *self._call))
+            self._check_kind(path, expected, paths.follow(path, *self._call))
 
     def _check_kind(self, path: Path, kind: Kind, sample: Any) -> None:
         v, constant = self._variables[path], self.constant
@@ -113,8 +143,11 @@ class GuardWriter:
                 else f"{v}._dispatcher.py_func"
             )
             test = f"{same_type} and {function}.__code__ is {constant(code)} or {general}"
-        elif isinstance(kind, StaticKind):  # the loaded code holds the very class that it raises
-            test = f"{v} is {constant(sample)}" + f" or {general}" * (kind.category != "exception")
+        elif isinstance(kind, StaticKind):  # the very class is raised, or is part of the result
+            is_held = kind.category in ("exception", "class", "member")
+            test = f"{v} is {constant(sample)}" + f" or {general}" * (not is_held)
+        elif isinstance(kind, ContainerKind) and kind.container != "long tuple":
+            test = f"{same_type} or {general}"
         else:
             test = general
         self.lines.append(f"if not ({test}): return None")

@@ -20,7 +20,7 @@ from enzpy.annotations import (
     Mode,
     Shadowed,
 )
-from enzpy.api import arguments, memory, results
+from enzpy.api import arguments, memory, results, shadowing
 from enzpy.api.dispatch import Site
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request, result_leaves, takes_seed
@@ -60,7 +60,7 @@ def _check(f: Any, returns: Any, args: Sequence[Any], seed: Any) -> tuple[Site, 
     request = Request(roles, with_primal=True, seeded=seeded, width=len(_TURNS))
     site = Site.of(f, request)
     code, inputs = site.resolve(f, arguments.values_of(args))
-    memory.CallersShadows(code, inputs, arguments.shadows_of(f, code, args))
+    memory.CallersShadows(code, inputs, shadowing.shadows_of(f, code, args))
     leaves = list(filter(takes_seed, result_leaves(code.interface.result))) * (seeded == "all")
     if not all(map(kinds.is_complex, leaves)):
         raise ArgumentError("ReverseHolomorphic needs a complex result; for a real one use Reverse")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds
+from enzpy import paths
 from enzpy.api.guards import Matcher
 from enzpy.backend.executable import AnyWorkspace, Executable
 from enzpy.errors import UnsupportedError
@@ -20,7 +20,7 @@ class Hosted(Executable):
         self, base: Executable, interface: Interface, match: Matcher, f: Any, args: Sequence[Any]
     ) -> None:
         vars(self).update(vars(base))
-        self._objects = [kinds.follow(path, f, args) for path in interface.objects]
+        self._objects = [paths.follow(path, f, args) for path in interface.objects]
         self._hosts: dict[Any, Host] = {}
         self._watch = _Watch(interface, lambda: match(f, args)) if interface.meddles else None
         if self._watch:

@@ -1,17 +1,19 @@
 """Shows what the compiler makes of a call."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from enzpy import kinds, settings
+from enzpy import paths, settings
 from enzpy.annotations import Const, Mode
 from enzpy.api import arguments, copies, memory
 from enzpy.api.autodiff import request_for, require_mode, split_return
 from enzpy.api.dispatch import Site, code_of, traced, with_deep_stack
 from enzpy.api.gpu import call as gpu
+from enzpy.api.gpu.plain import require_plain_result
 from enzpy.devices import driver
 from enzpy.devices.arrays import outline_of
-from enzpy.interface import Request
+from enzpy.interface import Request, with_values
 
 
 def source(mode: Mode, f: Any, *args: Any) -> str:
@@ -47,16 +49,24 @@ def text_of(f: Any, values: Sequence[Any], request: Request, stage: str | None =
     from enzpy.backend import standalone
 
     def compile_it() -> str:
+        if request.target != "cpu":
+            gpu.require_bare(f, values, request)
         trace = traced(f, values, request)
-        inputs = [kinds.follow(given.path, f, values) for given in trace.interface.inputs]
+        result = with_values(trace.interface.result, lambda path: paths.follow(path, f, values))
+        described = replace(trace.interface, result=result)
+        if request.target != "cpu":
+            require_plain_result(f, described, request, "on a GPU")
+        inputs = [paths.follow(given.path, f, values) for given in trace.interface.inputs]
         overlaps = memory.written_overlaps(trace.interface, list(map(outline_of, inputs)))
         if stage is not None:
             return pipeline.show_ir(trace, request, overlaps, settings.current, stage)
         generated = pipeline.generate(trace, request, overlaps, settings.current)
         if generated.on_gpu:
             return generated.text
+        placed = len(values) - len(request.keywords)
+        names = [*(arguments.name_of(f, n).strip("`") for n in range(placed)), *request.keywords]
         return generated.text + standalone.driver(
-            generated, trace.interface, request, inputs, overlaps
+            generated, described, request, inputs, overlaps, names
         )
 
     if request.method == "hvp":

@@ -1,18 +1,21 @@
 """`jacobian` and `hessian`. Compiled code fills one matrix, which is then cut into blocks."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, settings
+from enzpy import kinds, settings, structures
 from enzpy.annotations import Const, Forward, Mode, Reverse, as_width
-from enzpy.api import batches, copies, launcher, results
+from enzpy.api import batches, copies, launcher, leaves, results
 from enzpy.api.autodiff import require_mode
 from enzpy.api.directional import first_only
 from enzpy.api.dispatch import Site, Specialization, code_of
+from enzpy.api.shadowing import once_each
 from enzpy.errors import ArgumentError, MissingRuleError
-from enzpy.interface import Request
+from enzpy.interface import NumberKind, Overlaps, Request, Result, result_leaves, takes_seed
 
 _USUAL_CHUNK, _LARGEST_CHUNK = 8, 64
 _FEW_PASSES = 4  # a mode that needs no more is not worth comparing with the other
@@ -33,20 +36,18 @@ def _size(leaf: Any) -> int:
 
 def _count(value: Any) -> int:
     """How many real numbers it holds."""
-    sizes: list[int] = []
-    results.shaped_like(value, lambda leaf: sizes.append(_size(leaf)))
-    return sum(sizes)
+    return sum(_size(leaf) for leaf in structures.leaves_of(value) if leaves.is_float(leaf))
 
 
 def _run(
     f: Any, values: Sequence[Any], request: Request, scalar: bool = False
-) -> tuple[Specialization, tuple[Any, ...]]:
+) -> tuple[Specialization, tuple[Any, ...], "_Columns"]:
     code, inputs, overlaps = copies.prepare(f, values, request)
     if scalar:
         copies.require_scalar_result(code)
     executable = code.executable(overlaps, f, values)
     shadows = batches.new_shadows(code, executable.generated, inputs, overlaps, {})
-    return code, executable.run(*inputs, *shadows)
+    return code, executable.run(*inputs, *shadows), _Columns(code, inputs, overlaps)
 
 
 def _form(kind: Any, f: Any, args: Sequence[Any], chunk: Any) -> tuple[Any, ...] | None:
@@ -68,15 +69,66 @@ def _remember(
         _launchers[form] = launch
 
 
-def _blocks(structure: Any, first: int, cut: Callable[[slice, Any], Any]) -> tuple[Any, int]:
-    """`structure` with `cut(span, leaf)` for each float leaf, and where the last span ends."""
+class _Columns:
+    """Where the floats of the arguments are along one side of the matrix."""
 
-    def block(leaf: Any) -> Any:
-        nonlocal first
-        start, first = first, first + _size(leaf)
-        return cut(slice(start, first), leaf)
+    def __init__(self, code: Specialization, inputs: Sequence[Any], overlaps: Overlaps) -> None:
+        self.sources, self.overlaps = code.sources, overlaps
+        sizes = (sum(np.size(inputs[number]) for number in x.numbers) for x in self.sources)
+        self.starts = list(accumulate(sizes, initial=0))
 
-    return results.shaped_like(structure, block), first
+    def like(self, position: int, value: Any, cut: Callable[[Any, list[slice]], Any]) -> Any:
+        """An argument's structure, with `cut(leaf, the spans that add up to it)`."""
+        parts = []
+        for source, start, stop in zip(self.sources, self.starts, self.starts[1:], strict=False):
+            pieces = source.pieces(value) if source.argument == position else []
+            reals = (stop - start) // max(pieces[-1][1].stop, 1) if pieces and pieces[-1][1] else 0
+            for route, x in pieces:
+                span = (
+                    slice(start + reals * x.start, start + reals * x.stop)
+                    if x
+                    else slice(start, stop)
+                )
+                parts.append((route, (source.numbers[0], span)))
+        return leaves.assembled(
+            value, parts, lambda x, spans: cut(x, once_each(spans, self.overlaps))
+        )
+
+    def blocks(
+        self, rows: np.ndarray, output: Any, position: int, value: Any, holomorphic: bool
+    ) -> Any:
+        def block(leaf: Any, spans: list[slice]) -> Any:
+            terms = [rows[:, span] for span in spans] or [np.zeros((len(rows), _size(leaf)))]
+            return _block(sum(terms[1:], terms[0]), output, leaf, holomorphic)
+
+        return self.like(position, value, block)
+
+
+def _by_result(
+    form: Result,
+    found: list[Any],
+    matrix: np.ndarray,
+    cut: Callable[[np.ndarray, Any], Any],
+    primal: Any,
+) -> Any:
+    """The result's structure, with `cut(its rows, a value like it)` for each float."""
+    numbers, first = [], 0
+    for kind, leaf in zip(result_leaves(form), found, strict=True):
+        count = _size(leaf) * takes_seed(kind)
+        shape = (*np.shape(leaf), 1 + np.iscomplexobj(leaf))
+        numbers.append(np.arange(first, first + count).reshape(shape) if takes_seed(kind) else None)
+        first += count
+
+    def finish(_: Result, rows: np.ndarray | None) -> Any:
+        if rows is None:
+            return None
+        like = np.broadcast_to(
+            np.zeros((), complex if rows.shape[-1] == 2 else float), rows.shape[:-1]
+        )
+        first = int(rows.flat[0]) if rows.size else 0
+        return cut(matrix[first : first + rows.size], like)
+
+    return results.built(form, iter(numbers), finish, primal)
 
 
 def _block(part: np.ndarray, output: Any, given: Any, holomorphic: bool) -> Any:
@@ -102,18 +154,6 @@ def _block(part: np.ndarray, output: Any, given: Any, holomorphic: bool) -> Any:
 
 def _joined(real: np.ndarray, imaginary: np.ndarray) -> np.ndarray:
     return kinds.paired(np.stack([real, imaginary], axis=-1))
-
-
-def _cut(matrix: np.ndarray, output: Any, given: Any, first: int, holomorphic: bool) -> Any:
-    """The structure of `output`, holding that of `given`, whose columns start at `first`."""
-
-    def row(rows: slice, leaf: Any) -> Any:
-        def block(columns: slice, x: Any) -> Any:
-            return _block(matrix[rows, columns], leaf, x, holomorphic)
-
-        return _blocks(given, first, block)[0]
-
-    return _blocks(output, 0, row)[0]
 
 
 def _choose(f: Any, values: Sequence[Any], floats: int, chunk: Any) -> Mode:
@@ -149,20 +189,22 @@ def _jacobian(mode: Mode | None, call: Sequence[Any], chunk: Any, scalar: bool) 
         width=width_for(chunk, sum(sizes)) if mode.forward else width_for(chunk),
         matrix=True,
     )
-    code, (*flat, matrix) = _run(f, values, request, scalar and not mode.holomorphic)
+    code, (*flat, matrix), columns = _run(f, values, request, scalar and not mode.holomorphic)
     if scalar and mode.holomorphic and len(matrix) != 2:
         raise ArgumentError("a holomorphic gradient needs one complex result; use jacobian")
     _remember(form, code, f, args)
-    value = results.rebuild_result(code.interface.result, iter(flat))
-    like = results.with_every_float(code.interface.result, value)
+    result = code.interface.result
+    value, found = results.rebuild_result(result, iter(flat)), results.leaves_of(result, iter(flat))
     if scalar and not len(matrix):  # an integer has no slope
-        matrix, like = np.zeros((1, sum(sizes))), 0.0
-    derivs = tuple(
-        _cut(matrix, like, given, sum(sizes[:position]), mode.holomorphic)
-        if active[position]
-        else None
-        for position, given in enumerate(values)
-    )
+        matrix, result, found = np.zeros((1, columns.starts[-1])), NumberKind(), [0.0]
+
+    def derivative(position: int) -> Any:
+        cut = partial(
+            columns.blocks, position=position, value=values[position], holomorphic=mode.holomorphic
+        )
+        return _by_result(result, found, matrix, cut, value)
+
+    derivs = tuple(derivative(place) if each else None for place, each in enumerate(active))
     return copies.GradientAndValue(derivs, value) if mode.with_primal else derivs
 
 
@@ -189,10 +231,15 @@ def hessian(f: Any, x: Any, /, *rest: Any, chunk: int | None = None) -> Any:
     if found := _quickly(form := _form("hessian", f, args, chunk), f, args):
         return found[0]
     values, active = first_only(f, x, rest)
-    if any(map(kinds.is_complex, kinds.leaves(kinds.kind_of(x)))):
+    if any(map(kinds.is_complex, kinds.float_leaves(x))):
         raise ArgumentError("a Hessian needs a real `x`: use hvp, or real and imaginary parts")
     width = width_for(chunk, _count(x))
     request = copies.request_for_copies(active, method="hvp", width=width, matrix=True)
-    code, (*_, matrix) = _run(f, values, request, scalar=True)
+    code, (*_, matrix), columns = _run(f, values, request, scalar=True)
     _remember(form, code, f, args)
-    return _cut(matrix, x, x, 0, False)
+
+    def row(leaf: Any, spans: list[slice]) -> Any:
+        terms = [matrix[span] for span in spans] or [np.zeros((_size(leaf), columns.starts[-1]))]
+        return columns.blocks(sum(terms[1:], terms[0]), leaf, 0, x, False)
+
+    return columns.like(0, x, row)

@@ -11,24 +11,31 @@ import numpy as np
 
 from enzpy.annotations import Annotation, Const, MixedDuplicated
 from enzpy.api.arguments import values_of
+from enzpy.api.blueprints import Blueprint, Intricate
 from enzpy.api.dispatch import Specialization
 from enzpy.api.guards import GuardWriter
 from enzpy.api.results import scalar_class
 from enzpy.interface import Constant
-from enzpy.kinds import ArrayKind, ScalarKind, is_complex
+from enzpy.kinds import ArrayKind, Path, ScalarKind, is_complex
 from enzpy.overlap import overlap_groups
 
 Launcher = Callable[[Any, Sequence[Any]], Any]
+_DIRECT = frozenset(["item", "entry", "field"])
 # NumPy's flags that a shadow must have: writable, aligned, and in its primal's order.
 _SHADOW_FLAGS = {"C": 0x501, "F": 0x502, "A": 0x400}
 
 
+def _gives_a_number(code: Specialization) -> bool:
+    result = code.interface.result
+    is_direct = () in code.executables and not code.interface.objects and not code.scattered
+    return is_direct and isinstance(result, ScalarKind | Constant) and not is_complex(result)
+
+
 def _is_plain(code: Specialization) -> bool:
+    """Whether each active argument is one real number or one real array."""
     return (
-        () in code.executables
-        and not code.interface.objects
-        and isinstance(code.interface.result, ScalarKind | Constant)
-        and not is_complex(code.interface.result)
+        _gives_a_number(code)
+        and len(code.sources) == sum(role.active for role in code.request.roles)
         and all(len(given.path) == 1 for given in code.inputs if given.active)
     )
 
@@ -79,8 +86,8 @@ class _Writer:
             f"{constant(executable.check_in)}(workspace)",
         ]
 
-    def call(self, tangents: list[str] | None = None) -> tuple[str, dict[int | None, str]]:
-        """Expressions for the value, and for each active scalar argument's derivative."""
+    def call(self, tangents: list[str] | None = None) -> tuple[str, dict[Path, str]]:
+        """Expressions for the value, and for each active scalar's derivative."""
         code, executable, constant = self.code, self.executable, self.constant
         result, value, seeds = code.interface.result, "flat[0]", []
         if isinstance(result, ScalarKind):
@@ -92,11 +99,11 @@ class _Writer:
         seeds = seeds if tangents is None else tangents
         shadows = [f"d{number}" for number in executable.generated.shadowed]
         self.run([*shadows, *seeds])
-        scalars = [(i.argument, i.kind) for i in code.inputs if i.active and not i.is_array]
+        scalars = [(i.path, i.kind) for i in code.inputs if i.active and not i.is_array]
         first = code.request.with_primal and isinstance(result, ScalarKind)
         return value, {
-            argument: f"{constant(scalar_class(kind))}(flat[{place}])"
-            for place, (argument, kind) in enumerate(scalars, start=first)
+            path: f"{constant(scalar_class(kind))}(flat[{place}])"
+            for place, (path, kind) in enumerate(scalars, start=first)
             if isinstance(kind, ScalarKind)
         }
 
@@ -105,10 +112,13 @@ def for_gradient(
     code: Specialization, f: Any, args: Sequence[Any], places: tuple[int, ...], single: bool
 ) -> Launcher | None:
     """A launcher for `grad` or `value_and_grad`."""
-    if (places, single) not in code.launchers and _is_plain(code):
+    steps = {action for given in code.inputs if given.active for action, _ in given.path[1:]}
+    if (places, single) not in code.launchers and _gives_a_number(code) and steps <= _DIRECT:
+        code.launchers[places, single] = None
         writer = _Writer(code, f, args)
         if code.written:
             writer.require_apart([writer.inputs[number] for number in code.arrays])
+        checks = len(writer.lines)
         writer.zero_shadows(list(writer.executable.generated.shadowed))
         for number in code.written:
             if code.inputs[number].argument is not None:
@@ -116,11 +126,28 @@ def for_gradient(
                     return None
                 writer.inputs[number] += ".copy('K')"
         value, derivatives = writer.call()
-        derivatives |= {code.inputs[number].argument: f"d{number}" for number in code.active_arrays}
-        gradient = derivatives[places[0]] if single else _tuple([derivatives[p] for p in places])
+        derivatives |= {code.inputs[number].path: f"d{number}" for number in code.active_arrays}
+        try:
+            found = [_shaped(writer, checks, place, args[place], derivatives) for place in places]
+        except Intricate:
+            return None
+        gradient = found[0] if single else _tuple(found)
         ending = f"return {value}, {gradient}" if code.request.with_primal else f"return {gradient}"
         code.launchers[places, single] = writer.guards.function([ending])
     return code.launchers.get((places, single))
+
+
+def _shaped(
+    writer: _Writer, checks: int, place: int, sample: Any, derivatives: dict[Path, str]
+) -> str:
+    """The gradient of one argument. What that has to check goes ahead of line `checks`."""
+    own = {path[1:]: x for path, x in derivatives.items() if path[0][1] == place}
+    if () in own:
+        return own[()]
+    first = len(writer.lines)
+    found = Blueprint(writer.guards, own).expression(f"args[{place}]", sample)
+    writer.lines[checks:] = [*writer.lines[first:], *writer.lines[checks:first]]
+    return found
 
 
 def for_autodiff(
@@ -155,7 +182,12 @@ def for_autodiff(
             found = value.replace("flat[0]", "flat[-1]") if writer.has_derivative else "None"
         else:
             value, derivatives = writer.call()
-            found = _tuple([derivatives.get(position, "None") for position in range(len(args))])
+            found = _tuple(
+                [
+                    derivatives.get((("argument", position),), "None")
+                    for position in range(len(args))
+                ]
+            )
         code.launchers[classes] = writer.guards.function(
             [f"return {found}, {value * code.request.with_primal}"]
         )
@@ -181,7 +213,13 @@ def for_matrix(code: Specialization, f: Any, args: Sequence[Any]) -> Launcher | 
 def _is_one_block(code: Specialization) -> bool:
     """Whether the matrix is the answer as it stands, and no argument needs a copy."""
     active, result = [given for given in code.inputs if given.active], code.interface.result
-    if () not in code.executables or code.interface.objects or code.written or len(active) != 1:
+    if (
+        () not in code.executables
+        or code.interface.objects
+        or code.written
+        or len(active) != 1
+        or sum(x.active for x in code.request.roles) != 1
+    ):
         return False
     (given,) = active
     return (

@@ -165,6 +165,8 @@ class CallersShadows:
                 np.add.at(shadow, tuple(np.indices(shadow.shape)), stand_in)
             else:
                 shadow += stand_in
+        for put_back in getattr(self.shadows, "put_back", ()):
+            put_back()
 
 
 def check_alike(name: str, primal: np.ndarray, shadow: Any) -> None:

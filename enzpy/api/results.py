@@ -1,15 +1,18 @@
 """Results and seeds: between the user's structures and the flat values of compiled code."""
 
-from collections.abc import Callable, Iterator
+import ast
+import itertools
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from enzpy import interface, kinds
+from enzpy import interface, kinds, structures
+from enzpy.api.leaves import is_float
 from enzpy.devices.arrays import DeviceArray
 from enzpy.errors import ArgumentError
-from enzpy.interface import Constant, Interface, NumberKind, Result, Sequence
-from enzpy.kinds import ArrayKind, ScalarKind
+from enzpy.interface import Constant, Either, Interface, Named, NumberKind, Result, Rows, Sequence
+from enzpy.kinds import ArrayKind, Leaf, ScalarKind
 
 _PYTHON_TYPES = {name: cls for cls, name in kinds.PYTHON_SCALARS.items()}
 
@@ -18,19 +21,113 @@ def scalar_class(kind: ScalarKind) -> Any:
     return _PYTHON_TYPES[kind.dtype] if kind.weak else np.dtype(kind.dtype).type
 
 
-def rebuild_result(form: Result, flat: Iterator[Any]) -> Any:
-    if isinstance(form, ScalarKind):
-        is_complex = kinds.is_complex(form)
-        return scalar_class(form)(complex(next(flat), next(flat)) if is_complex else next(flat))
-    if kinds.is_complex(form):
-        return kinds.paired(next(flat))
-    if isinstance(form, Sequence):
-        items = [rebuild_result(item, flat) for item in form.items]
-        return items if form.is_list else tuple(items)
-    if isinstance(form, NumberKind):
+def _leaf(kind: Leaf | NumberKind, flat: Iterator[Any]) -> Any:
+    if isinstance(kind, NumberKind):
         real, is_int, integer = next(flat), next(flat), next(flat)
         return int(integer) if is_int else float(real)
-    return form.value if isinstance(form, Constant) else next(flat)
+    if not kinds.is_complex(kind):
+        return next(flat)
+    return (
+        kinds.paired(next(flat)) if isinstance(kind, ArrayKind) else complex(next(flat), next(flat))
+    )
+
+
+def leaves_of(form: Result, flat: Iterator[Any]) -> list[Any]:
+    return [_leaf(kind, flat) for kind in interface.result_leaves(form)]
+
+
+def _as_returned(form: Result, leaf: Any) -> Any:
+    if isinstance(form, Either):
+        return form.options[leaf].value
+    if isinstance(form, Constant | Named):
+        return form.value
+    if isinstance(form, ArrayKind):
+        return np.asarray(leaf) if isinstance(leaf, np.generic) else leaf
+    return scalar_class(form)(leaf) if isinstance(form, ScalarKind) else leaf
+
+
+def built(
+    form: Result, leaves: Iterator[Any], finish: Callable[[Result, Any], Any], primal: Any = None
+) -> Any:
+    """The user's structure, with `finish` of each leaf. A table has the keys of the `primal`."""
+    if isinstance(form, Rows):
+        columns = [next(leaves) for _ in interface.result_leaves(form)]
+        count = next((len(column) for column in columns if column is not None), 0)
+        rows = ([None if x is None else x[n] for x in columns] for n in range(count))
+        models = primal or [None] * count
+        return [built(form.item, iter(x), finish, y) for x, y in zip(rows, models, strict=False)]
+    if not isinstance(form, Sequence):
+        return finish(form, None if isinstance(form, Constant | Named) else next(leaves))
+    models = [None] * len(form.items) if primal is None else _parts(form, primal, "")
+    items = [built(item, leaves, finish, x) for item, x in zip(form.items, models, strict=True)]
+    keys = [key.value for key in form.keys]
+    if form.container.endswith("table"):
+        if finish is not _as_returned and primal is None:
+            raise ArgumentError("the keys of this dict come with its value: use ForwardWithPrimal")
+        keys, items = items[0] if primal is None else list(primal), items[1]
+    if form.container == "structured":
+        return _structured(items, *keys)
+    if form.container.startswith(("dict", "set")):
+        table = dict(itertools.zip_longest(keys, items))
+        return table if form.container.startswith("dict") else set(table)
+    if form.container == "object":
+        return structures.instance(form.cls.value, zip(keys, items, strict=True))  # type: ignore[union-attr]
+    return (
+        items
+        if form.container == "list"
+        else tuple.__new__(form.cls.value if form.cls else tuple, items)
+    )
+
+
+def _structured(columns: list[Any], description: str, rank: int) -> Any:
+    dtype, given = np.dtype(ast.literal_eval(description)), [x for x in columns if x is not None]
+    named = dict(zip(dtype.names or (), columns, strict=True))
+    if not all(
+        isinstance(x, np.ndarray | np.void) and x.ndim == rank + dtype[name].ndim
+        for name, x in named.items()
+        if x is not None
+    ):
+        return named  # the blocks of a Jacobian
+    made = np.zeros(given[0].shape[:rank] if given else (0,) * rank, dtype)
+    for name, column in named.items():
+        made[name] = 0 if column is None else column
+    return made if rank else made[()]
+
+
+def rebuild_result(form: Result, flat: Iterator[Any]) -> Any:
+    return built(form, iter(leaves_of(form, flat)), _as_returned)
+
+
+def rebuild_tangent(form: Result, flat: Iterator[Any], primal: Any = None) -> Any:
+    """Like the result, with None for what holds no floats."""
+
+    def leaf(kind: Leaf | NumberKind) -> Any:
+        if isinstance(kind, NumberKind):
+            return float(next(flat))
+        return _leaf(kind, flat) if interface.takes_seed(kind) else None
+
+    leaves = list(map(leaf, interface.result_leaves(form)))
+    return built(form, iter(leaves), lambda x, y: None if y is None else _as_returned(x, y), primal)
+
+
+def _parts(form: Sequence, value: Any, name: str) -> list[Any]:
+    """Those of something like the result. None stands for one that it lacks."""
+    keys, container = [key.value for key in form.keys], structures.container_of(type(value))
+    if form.container == "structured" and structures.is_structured(value):
+        found = [np.asarray(value)[field] for field in value.dtype.names]
+    elif form.container.endswith("table") and container in ("dict", "set"):
+        found = [list(value), list(value.values()) if container == "dict" else None]
+    elif form.container == container == "object":
+        found = [structures.field_of(value, key, None) for key in keys]
+    elif form.container == container and container in ("dict", "set"):
+        found = [value.get(key) if container == "dict" else None for key in keys]
+    elif form.container in ("tuple", "list") and isinstance(value, tuple | list | np.ndarray):
+        found = list(value) if getattr(value, "ndim", 1) else []
+    else:
+        found = []
+    if len(found) != len(form.items):
+        raise ArgumentError(f"{name} must be {describe(form)}, like the result")
+    return found
 
 
 def is_scalar(form: Result) -> bool:
@@ -46,17 +143,38 @@ def _has_no_axes(form: Result) -> bool:
 
 def describe(form: Result) -> str:
     if isinstance(form, Sequence):
-        return f"a {'list' if form.is_list else 'tuple'} of {len(form.items)}"
-    if isinstance(form, Constant):
+        name = form.cls.value.__name__ if form.cls else form.container.removesuffix(" table")
+        return f"a {name}" + f" of {len(form.items)}" * (form.container in ("tuple", "list"))
+    if isinstance(form, Rows | Either):
+        return "a list" if isinstance(form, Rows) else describe(form.options[0])
+    if isinstance(form, Constant | Named):
         return repr(form.value)
     if not _has_no_axes(form):
         return "an array"
     return "a number" if is_scalar(form) else "a complex number"
 
 
+def keys_of_tables(form: Result, value: Any, name: str = "the seed") -> list[list[Any]]:
+    """Of each dict in something like the result whose keys are known only at run time."""
+    if not isinstance(form, Sequence) or not interface.has_seeds(form) or value is None:
+        return []
+    parts = _parts(form, value, name)
+    inner = (keys_of_tables(*pair, name) for pair in zip(form.items, parts, strict=True))
+    return parts[:1] if form.container.endswith("table") else [x for each in inner for x in each]
+
+
+def require_same_keys(form: Result, seeds: Iterable[Any], keys: list[list[Any]] | None) -> None:
+    """Compiled code takes the entries of those dicts by position. `keys` are the result's."""
+    for found in filter(None, (keys_of_tables(form, seed) for seed in seeds)):
+        if keys is None:
+            raise ArgumentError("the keys of this dict come with its value: use a mode WithPrimal")
+        if found != keys:
+            raise ArgumentError(f"the seed must have the result's keys, in their order: {keys}")
+
+
 def flatten_seed(described: Interface, seeded: str, seed: Any) -> list[Any]:
     form = interface.seeded_part(described.result, seeded)
-    if not any(map(interface.takes_seed, interface.result_leaves(form))):
+    if not interface.has_seeds(form):
         if seed is not None and described.returns and isinstance(form, Constant):
             why = "its activity is Const" if seeded == "none" else f"it is {describe(form)}"
             raise ArgumentError(
@@ -72,11 +190,18 @@ def flatten_seed(described: Interface, seeded: str, seed: Any) -> list[Any]:
 
 def _seeds(form: Result, seed: Any, name: str) -> Iterator[Any]:
     if isinstance(form, Sequence):
-        if not isinstance(seed, tuple | list | np.ndarray) or _length(seed) != len(form.items):
-            raise ArgumentError(f"{name} must be {describe(form)}, like the result")
-        for number, item in enumerate(form.items):
-            if any(map(interface.takes_seed, interface.result_leaves(item))):
-                yield from _seeds(item, seed[number], f"item {number} of {name}")
+        labels = (
+            [repr(key.value) for key in form.keys] if form.container in ("dict", "object") else []
+        )
+        for number, (item, part) in enumerate(
+            zip(form.items, _parts(form, seed, name), strict=True)
+        ):
+            if interface.has_seeds(item):
+                yield from _seeds(
+                    item, part, f"{labels[number] if labels else f'item {number}'} of {name}"
+                )
+    elif isinstance(form, Rows):
+        yield from _stacked_seeds(form, seed, name)
     elif type(seed) is float and isinstance(form, ScalarKind) and form.dtype == "float64":
         yield seed
     elif type(seed) is DeviceArray and form == ArrayKind(seed.dtype.name, seed.ndim):
@@ -96,6 +221,21 @@ def _seeds(form: Result, seed: Any, name: str) -> Iterator[Any]:
         yield from reals_of(private if isinstance(form, ArrayKind) else private[()])
 
 
+def _stacked_seeds(form: Rows, seed: Any, name: str) -> Iterator[Any]:
+    if not isinstance(seed, tuple | list | np.ndarray):
+        raise ArgumentError(f"{name} must be a list, like the result")
+    rows = [iter(list(_seeds(form.item, x, f"item {n} of {name}"))) for n, x in enumerate(seed)]
+    pairs = zip(interface.result_leaves(form.item), interface.result_leaves(form), strict=True)
+    for inner, outer in (pair for pair in pairs if interface.takes_seed(pair[0])):
+        assert isinstance(outer, ArrayKind)
+        column = [_leaf(inner, row) for row in rows]
+        if len(set(map(np.shape, column))) > 1:
+            raise ArgumentError("the seed must have the shape of the result")
+        yield from reals_of(
+            np.array(column, outer.dtype) if column else np.zeros((0,) * outer.rank, outer.dtype)
+        )
+
+
 def reals_of(leaf: Any) -> list[Any]:
     """A number or an array as compiled code takes it."""
     if isinstance(leaf, np.ndarray):
@@ -103,32 +243,9 @@ def reals_of(leaf: Any) -> list[Any]:
     return [leaf.real, leaf.imag] if isinstance(leaf, complex | np.complexfloating) else [leaf]
 
 
-def from_reals(like: Any, scalars: Iterator[Any], arrays: Iterator[Any]) -> Any:
-    """The reverse of `reals_of`."""
-    if isinstance(like, kinds.ARRAYS):
-        return kinds.paired(next(arrays)) if like.dtype.kind == "c" else next(arrays)
-    is_complex = isinstance(like, complex | np.complexfloating)
-    return type(like)(complex(next(scalars), next(scalars)) if is_complex else next(scalars))
-
-
-def _length(seed: Any) -> int:
-    return len(seed) if getattr(seed, "ndim", 1) else -1
-
-
 def shaped_like(value: Any, convert: Callable[[Any], Any]) -> Any:
     """`value`'s structure, with `convert(leaf)` for each float leaf and None for the rest."""
-    if isinstance(value, tuple | list):
-        items = [shaped_like(item, convert) for item in value]
-        return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
-    kind = kinds.kind_of(value)
-    return convert(value) if isinstance(kind, kinds.Leaf) and kinds.is_float(kind) else None
-
-
-def derivative_for(value: Any, scalars: Iterator[Any], arrays: Iterator[Any]) -> Any:
-    """The derivative of one active argument, from those of the active inputs, in order."""
-    if type(value) is np.ndarray or type(value) is float:
-        return from_reals(value, scalars, arrays)
-    return shaped_like(value, lambda leaf: from_reals(leaf, scalars, arrays))
+    return structures.Structure(value).mapped(lambda x, _: convert(x) if is_float(x) else None)
 
 
 def by_lane(flat: Iterator[Any], width: int) -> list[Iterator[Any]]:
@@ -151,20 +268,3 @@ def flatten_seeds(described: Interface, seeded: str, seed: Any, width: int) -> l
     if any(list(map(np.shape, lane)) != list(map(np.shape, lanes[0])) for lane in lanes):
         raise ArgumentError("each seed must have the shape of the result")
     return interleaved(lanes)
-
-
-def rebuild_tangent(form: Result, flat: Iterator[Any]) -> Any:
-    """Like the result, with None for what holds no floats."""
-    if isinstance(form, Sequence):
-        items = [rebuild_tangent(item, flat) for item in form.items]
-        return items if form.is_list else tuple(items)
-    if isinstance(form, Constant) or not interface.takes_seed(form):
-        return None
-    return float(next(flat)) if isinstance(form, NumberKind) else rebuild_result(form, flat)
-
-
-def with_every_float(form: Result, value: Any) -> Any:
-    """`value`, with a float wherever the result may be one."""
-    if isinstance(form, Sequence):
-        return type(value)(map(with_every_float, form.items, value))
-    return 0.0 if isinstance(form, NumberKind) else value

@@ -1,5 +1,6 @@
 """Split mode: a forward pass that returns a tape, and a reverse pass that takes it."""
 
+import copy
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds
+from enzpy import kinds, structures
 from enzpy.annotations import Active, Annotation, Const, Mode, Shadowed
-from enzpy.api import arguments, batches, memory, results
+from enzpy.api import arguments, batches, memory, results, shadowing
 from enzpy.api.autodiff import autodiff, request_for, require_mode
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu import call as gpu
@@ -18,7 +19,7 @@ from enzpy.devices import driver
 from enzpy.devices.arrays import DeviceArray
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps, result_leaves, takes_seed
-from enzpy.kinds import ArrayKind
+from enzpy.kinds import ArrayKind, TupleKind
 from enzpy.overlap import overlap_groups
 from enzpy.shadows import make_zero
 
@@ -43,17 +44,25 @@ class Tape:
         self._code, self.origin, self._overlaps = code, (f, code.request), overlaps
         self._lock = threading.Lock()
         self._result_shadow: Any = None
+        self._keys: list[list[Any]] | None = None
         workspace = self._executable.check_out()
         self._flat = self._executable.entries[0](workspace.handle, *inputs)
         self._workspace, self._mark = workspace, workspace.mark()
 
     def _take_result(self) -> Any:
         flat, self._flat = self._flat, ()
-        return (
-            results.rebuild_result(self._code.interface.result, iter(flat))
-            if self._code.request.with_primal
-            else None
-        )
+        if not self._code.request.with_primal:
+            return None
+        value = results.rebuild_result(self._code.interface.result, iter(flat))
+        self._keys = results.keys_of_tables(self._code.interface.result, value)
+        return value
+
+    def _flattened(self, seed: Any) -> list[Any]:
+        described, request = self._code.interface, self._code.request
+        seeds = results.flatten_seeds(described, request.seeded, seed, request.width)
+        given = (seed or ()) if request.width else [seed]
+        results.require_same_keys(described.result, given, self._keys)
+        return seeds
 
     def _reverse(self, complete: list[np.ndarray], seeds: list[Any]) -> Iterator[Any]:
         reloaded = [self._inputs[number] for number in self._executable.generated.reloaded]
@@ -159,7 +168,7 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
         return tape, call.export(tape.value) if mode.with_primal else None, tape.result_shadow
 
     def shadows_by_lane(code: Specialization, args: Sequence[Any]) -> list[memory.Shadows]:
-        return [arguments.shadows_of(f, code, lane) for lane in arguments.lanes_of(args, width)]
+        return [shadowing.shadows_of(f, code, lane) for lane in arguments.lanes_of(args, width)]
 
     def forward(*args: Any) -> tuple[Any, Any, Any]:
         if gpu.wants_gpu(gpu.as_launched(launched), args):
@@ -199,15 +208,15 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
         values = arguments.values_of(args)
         require_same_structure(f, code, values)
         seed = given[-2] if returns is Active else tape._result_shadow
-        seeds = results.flatten_seeds(code.interface, request.seeded, seed, width)
+        seeds = tape._flattened(seed)
         lanes = shadows_by_lane(code, args)
-        shadows = batches.CallersLanes(code, tape._inputs, [dict(lane) for lane in lanes])
+        shadows = batches.CallersLanes(code, tape._inputs, list(map(copy.copy, lanes)))
         for lane in lanes:
             _require_apart(f, code, values, lane)
         passed = shadows.arguments(tape._executable.generated, tape._overlaps)
         scalars = tape._reverse(passed, seeds)
         shadows.finish()
-        return (arguments.deliver(args, scalars, width),)
+        return (shadowing.deliver(code, arguments.lanes_of(args, width), scalars, lanes),)
 
     def thunk(run: Callable[..., Any]) -> Thunk:
         return Thunk(run.__name__, mode, f, returns, classes, check, run)
@@ -224,12 +233,9 @@ def require_shadow_to_fill(code: Specialization) -> None:
 
 
 def require_same_structure(f: Any, code: Specialization, values: list[Any]) -> None:
-    def floats(kind: Any) -> list[tuple[type, str]]:
-        return [(type(leaf), leaf.dtype) for leaf in kinds.leaves(kind) if kinds.is_float(leaf)]
-
     before = dict(code.interface.assumptions)
     for position, (value, role) in enumerate(zip(values, code.request.roles, strict=True)):
-        if role.active and floats(kinds.kind_of(value)) != floats(
+        if role.active and _floats(kinds.kind_of(value)) != _floats(
             before[(("argument", position),)]
         ):
             raise ArgumentError(
@@ -238,10 +244,16 @@ def require_same_structure(f: Any, code: Specialization, values: list[Any]) -> N
             )
 
 
+def _floats(kind: object) -> list[tuple[type, str]]:
+    if isinstance(kind, TupleKind):
+        return [leaf for item in kind.items for leaf in _floats(item)]
+    return (
+        [(type(kind), kind.dtype)] if isinstance(kind, kinds.Leaf) and kinds.is_float(kind) else []
+    )
+
+
 def _arrays_in(value: Any) -> list[np.ndarray]:
-    if isinstance(value, tuple | list):
-        return [array for item in value for array in _arrays_in(item)]
-    return [value] if isinstance(value, np.ndarray) else []
+    return [leaf for leaf in structures.leaves_of(value) if isinstance(leaf, np.ndarray)]
 
 
 def _require_apart(

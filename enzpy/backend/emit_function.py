@@ -26,7 +26,7 @@ _NEEDS_WORKSPACE = (
     opcodes.MAKES_BUFFER
     | opcodes.PUSHES
     | opcodes.POPS
-    | {"host", "python", "new_id", "release", "tape_top", "rewind"}
+    | {"host", "python", "new_id", "release", "tape_top", "rewind", "claim"}
 )
 _SAME_OPERATOR = {"plus": "add", "powi": "pow"}
 
@@ -157,10 +157,16 @@ class FunctionWriter:
             return runtime(op.code, workspace, *args)
         if op.code in ("push", "tape_top", "rewind"):
             return runtime(op.code, workspace, self.module.slot(op), *args)
+        if op.code == "claim":
+            return runtime("claim", workspace, self.module.family(op), *args)
         if op.code == "pop":
             return runtime("pop", workspace, self.module.slot(op), dtype(op.result.scalar_type))
         type_ = op.result.buffer_type
         element = dtype(type_.element)
+        if op.code == "pool_now":
+            slots = self.module.slot(op), self.module.family(op)
+            name = "zeroed_pool" if op.attrs["zeroed"] else "pool"
+            return runtime(name, workspace, *slots, tree.grouped([tree.literal(1), *args]), element)
         if op.code == "shadow_of":
             return runtime("shadow_of", workspace, args[0], tree.grouped(args[1:]), element)
         shape = tree.grouped(args[:: -1 if type_.layout == "F" else 1])

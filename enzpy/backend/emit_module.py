@@ -126,6 +126,11 @@ class ModuleWriter:
             self.imported.add(name)
         return tree.name(name)
 
+    def family(self, op: Op) -> Expression:
+        """The slot that holds the length of some pools. It is rewound after each call."""
+        self.tape_slots.add(SHADOW_SLOT)
+        return tree.literal(self.slots.setdefault(op.attrs["family"], len(self.slots)))
+
     def slot(self, op: Op) -> Expression:
         number = self.slots.setdefault(op.attrs["slot"], len(self.slots))
         if op.code != "alloc" or op.attrs.get("tape"):

@@ -1,22 +1,34 @@
 """Writes `run`, the function that makes a printed module usable by itself."""
 
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from enzpy import interface
-from enzpy.backend import tree
+from enzpy import interface, packing, paths
+from enzpy.backend import legend, tree
 from enzpy.backend.emit_module import RESERVED
 from enzpy.backend.wrapping import WIDTH, wrapped
-from enzpy.interface import Generated, Interface, NumberKind, Overlaps, Request, Shadow, padded
-from enzpy.kinds import ArrayKind, Kind, Leaf, Path, is_complex, leaves
+from enzpy.interface import (
+    Generated,
+    Input,
+    Interface,
+    NumberKind,
+    Overlaps,
+    Pinned,
+    Request,
+    Shadow,
+    padded,
+)
+from enzpy.kinds import ArrayKind, Leaf, Path, is_complex
 
 _LARGEST_LITERAL = 1000
 _SHADOW_NAMES = ("{}_dot", "d_{}", "d_{}_dot")  # by level; in reverse mode level 0 is the second
 _INDENT = " " * 4
+_OWN_NAMES = ("session", "value", "out", "repr", "ArgumentError")
+_FROM_A_LIST = ("count", "offsets", "shapes", *packing.GATHERS)
 
 
 def driver(
@@ -25,8 +37,10 @@ def driver(
     request: Request,
     values: list[Any],
     overlaps: Overlaps,
+    arguments: Sequence[str],
 ) -> str:
-    return _Driver(generated, described, request, overlaps).text(values)
+    """`values` are those of the inputs, and `arguments` the names of the user's."""
+    return _Driver(generated, described, request, overlaps, arguments).text(values)
 
 
 def _literal(value: Any) -> str:
@@ -42,6 +56,9 @@ def _default(value: Any, kind: Any) -> str:
         return ""
     order = ", order='F'" * (kind.layout == "F")
     return f"=np.array({_literal(value.tolist())}, {kind.dtype!r}{order})"
+
+
+_PARTS = (("parts", None), ("attribute", "imag"))
 
 
 def _reals(result: interface.Result) -> list[Leaf | NumberKind]:
@@ -68,14 +85,40 @@ def _name_at(path: Path) -> str:
     )
 
 
+def _list_of(path: Path) -> Path:
+    """The way to the long list from which this is gathered, if it is."""
+    return next((path[:n] for n, (action, _) in enumerate(path) if action in _FROM_A_LIST), ())
+
+
+def _escaped(text: str) -> str:
+    """For a docstring: a dict's key may be any string."""
+    return text.replace("\\", "\\\\").replace('"', '\\"')
+
+
+def _is_box(path: Path) -> bool:
+    return any(action == "box" for action, _ in path)
+
+
 class _Driver:
     def __init__(
-        self, generated: Generated, described: Interface, request: Request, overlaps: Overlaps
+        self,
+        generated: Generated,
+        described: Interface,
+        request: Request,
+        overlaps: Overlaps,
+        arguments: Sequence[str],
     ) -> None:
+        self.arguments = arguments
         self.generated, self.described, self.request = generated, described, request
         self.overlaps, self.is_reverse = overlaps, request.method == "reverse"
-        self.names = tree.Names({*RESERVED, *generated.entries, "session", "value", "out"})
-        self.inputs = [self.names.fresh(given.name) for given in described.inputs]
+        self.names = tree.Names({*RESERVED, *generated.entries, *_OWN_NAMES})
+        # Compiled code trusts the tables of a long list, so `run` takes the list and makes them.
+        self.gathered: dict[Path, list[int]] = {}
+        for number, given in enumerate(described.inputs):
+            if path := _list_of(given.path):
+                self.gathered.setdefault(path, []).append(number)
+        self.lists = {path: self.names.fresh(self.list_name(path)) for path in self.gathered}
+        self.inputs = [self.names.fresh(self.input_name(given)) for given in described.inputs]
         self.objects = {
             path: self.names.fresh(_name_at(path))
             for path in described.objects
@@ -104,6 +147,13 @@ class _Driver:
             if self.is_given(shadow) and shadow.form == "lanes"
         }
 
+    def list_name(self, path: Path) -> str:
+        found = (x for x in self.described.inputs if x.path == (*path, ("count", None)))
+        return next(found).name.removesuffix("_count")
+
+    def input_name(self, given: Input) -> str:
+        return given.name + "_flat" * (given.name == self.lists.get(_list_of(given.path)))
+
     def name(self, number: int, level: int) -> str:
         return self.names.fresh(_SHADOW_NAMES[level + self.is_reverse].format(self.inputs[number]))
 
@@ -113,6 +163,7 @@ class _Driver:
             _call(
                 "session = Session", "globals()", f"slots={self.generated.slots}", *self.hosted()
             ),
+            *self.made(values),
             *self.checks(),
             *self.zeros(),
             *self.calls(),
@@ -129,12 +180,56 @@ class _Driver:
         ]
         return [f"objects=[{', '.join(found)}]"] * self.generated.calls_python
 
+    def literals(self, path: Path, values: list[Any]) -> list[str]:
+        """Statements for all that is gathered from a global list, or none if it is too large."""
+        inputs, numbers = self.described.inputs, self.gathered[path]
+        found = [_default(values[number], inputs[number].kind) for number in numbers]
+        if paths.argument_of(path) is not None or not all(found):
+            return []
+        return [f"{self.inputs[n]} = {x[1:]}" for n, x in zip(numbers, found, strict=True)]
+
+    def made(self, values: list[Any]) -> Iterator[str]:
+        """The inputs that the caller does not pass."""
+        inputs, assumed = self.described.inputs, dict(self.described.assumptions)
+        literals = {path: self.literals(path, values) for path in self.lists}
+        step = self.names.fresh("gather")
+        if not all(literals.values()):
+            yield "from enzpy.errors import ArgumentError"
+            yield f"from enzpy.paths import step as {step}"
+        for path, name in self.lists.items():
+            if literals[path]:
+                yield from literals[path]
+                continue
+            layout = assumed[*path, ("layout", None)]
+            assert isinstance(layout, Pinned)
+            problem = f"`{name}` must have {packing.SHORTEST} or more items, of the printed types"
+            yield f"if repr({step}({name}, 'layout', None)) != {repr(layout.value)!r}:"
+            yield f"{_INDENT}raise ArgumentError({problem!r})"
+            for number in self.gathered[path]:
+                found = name
+                for action, key in inputs[number].path[len(path) :]:
+                    found = _call(step, found, repr(action), repr(key))
+                yield f"{self.inputs[number]} = {found}"
+        for name, given, value in zip(self.inputs, inputs, values, strict=True):
+            if _is_box(given.path):
+                yield f"{name} = np.zeros({value.shape}, {given.kind.dtype!r})"
+
+    def in_order(self, numbers: Iterable[int]) -> list[int]:
+        """By argument. The inputs in a list, a dict or an object are found as they are used."""
+        owners = [paths.argument_of(_list_of(x.path) or x.path) for x in self.described.inputs]
+        return sorted(numbers, key=lambda number: owners[number] or 0)
+
     def parameters(self, values: list[Any]) -> list[str]:
-        placed, named = [], []
-        for number, (name, given) in enumerate(
-            zip(self.inputs, self.described.inputs, strict=True)
-        ):
-            if given.argument is None:
+        placed: list[str] = []
+        named: list[str] = []
+        for number in self.in_order(range(len(self.inputs))):
+            name, given = self.inputs[number], self.described.inputs[number]
+            if path := _list_of(given.path):
+                if number == self.gathered[path][0] and not self.literals(path, values):
+                    (named if paths.argument_of(path) is None else placed).append(self.lists[path])
+            elif _is_box(given.path):
+                pass
+            elif given.argument is None:
                 named.append(name + _default(values[number], given.kind))
             else:
                 placed.append(name)
@@ -225,16 +320,20 @@ class _Driver:
         if request.matrix:
             yield derivative()
         elif request.method == "hvp":
-            yield from (
-                derivative() if n in self.scalars else self.shadows[n, 1] for n in self.active
-            )
+            found = {
+                n: derivative() if n in self.scalars else self.shadows[n, 1] for n in self.active
+            }
+            yield from (found[number] for number in self.in_order(found))
+        elif self.is_reverse:
+            found = {number: derivative() for number in self.scalars}
+            yield from (found[number] for number in self.in_order(found))
         else:
-            yield from (derivative() for _ in (self.scalars if self.is_reverse else self.floats))
+            yield from (derivative() for _ in self.floats)
 
     def docstring(self) -> str:
         first, *notes = (
             textwrap.fill(text, WIDTH, initial_indent=_INDENT, subsequent_indent=_INDENT)
-            for text in (f'"""Returns {self.describe_result()}.', *self.notes())
+            for text in (f'"""Returns {self.describe_result()}.', *map(_escaped, self.notes()))
         )
         if not notes:
             return f'{first}"""\n'
@@ -249,18 +348,50 @@ class _Driver:
         if request.matrix:
             parts.append("the Hessian" if request.method == "hvp" else "the Jacobian")
         elif request.method == "hvp":
-            parts.append(f"the Hessian times the tangents, by {self.listed(self.active)}")
+            parts.append(
+                f"the Hessian times the tangents, by {self.listed(self.in_order(self.active))}"
+            )
         elif self.is_reverse and self.scalars:
             parts.append(f"the derivative by {'each of ' * (len(self.scalars) > 1)}")
-            parts[-1] += self.listed(self.scalars)
+            parts[-1] += self.listed(self.in_order(self.scalars))
         elif not self.is_reverse and self.floats:
             parts.append(
                 "the tangent of " + "each float of " * (len(self.floats) > 1) + "the result"
             )
         return f"a flat tuple: {', then '.join(parts)}" if parts else "an empty tuple"
 
+    def origin(self, path: Path) -> str:
+        return f"`{self.arguments[path[0][1]]}{legend.spelled(path[1:])}`"
+
+    def structures(self) -> Iterator[str]:
+        """Notes on what is not simply an argument, or an item of one."""
+        described = self.described
+        for path, name in self.lists.items():
+            if paths.argument_of(path) is not None and len(path) > 1:
+                yield f"`{name}` is the list {self.origin(path)}."
+        for number, (name, given) in enumerate(zip(self.inputs, described.inputs, strict=True)):
+            actions = {action for action, _ in given.path[1:]}
+            if given.argument is None or actions <= {"item", "parts", "attribute"}:
+                continue
+            if _is_box(given.path):
+                origin = self.origin(given.path)
+                yield f"`{name}` stands for the final value of {origin}, as an array of one."
+            elif _list_of(given.path):
+                lost = " Writes to it do not reach the list." * (number in described.written)
+                yield f"`{name}` stands for all of {self.origin(given.path)}, as one vector.{lost}"
+            else:
+                yield f"`{name}` is {self.origin(given.path)}."
+        for path, name in self.objects.items():
+            if paths.argument_of(path) is not None and not _list_of(path):
+                yield f"`{name}` is {self.origin(path)}."
+        parts = ", ".join(legend.result_parts(described.result, "result"))
+        if parts and not interface.is_plain(described.result):
+            stacked = " Each `[:]` is an axis of one array." * ("[:]" in parts)
+            yield f"The result is flattened to {parts}.{stacked}"
+
     def notes(self) -> Iterator[str]:
         request, described = self.request, self.described
+        yield from self.structures()
         if request.matrix:
             rows = (
                 "a row and" if request.method == "hvp" else "a row for each float of the result and"
@@ -286,11 +417,10 @@ class _Driver:
                 yield f"`{self.given[number]}` is written too, and ends as {state}."
         for group in self.overlaps:
             yield f"The memory of {self.listed(group)} may overlap, and shadows must overlap alike."
-        read = (kind for _, kind in described.assumptions)
-        given_kinds = [leaf for kind in read if isinstance(kind, Kind) for leaf in leaves(kind)]
-        if any(map(is_complex, [*given_kinds, *_reals(described.result)])):
+        has_parts = any(x.path[-1] in _PARTS for x in described.inputs)
+        if has_parts or any(map(is_complex, _reals(described.result))):
             yield "A complex number is two real ones. In an array they lie along a last axis."
-        if any(given.argument is None for given in described.inputs):
+        if any(x.argument is None and not _list_of(x.path) for x in described.inputs):
             yield (
                 "Keyword defaults are the globals, closure variables and defaults as they were "
                 "when printed."

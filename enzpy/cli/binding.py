@@ -20,7 +20,8 @@ def bind(f: Any, given: list[Given]) -> tuple[list[Annotation], tuple[str, ...]]
     An argument whose activity was not given is a bare `Annotation`, for the mode to settle.
     """
     function = _declaration(f)
-    parameters = inspect.signature(function, follow_wrapped=False).parameters
+    is_bound = kinds.python_function(f) is None  # a method, a callable object or a partial
+    parameters = inspect.signature(f if is_bound else function, follow_wrapped=is_bound).parameters
     named, surplus = _match(function.__name__, list(parameters.values()), given)
     positional_only = {name for name, p in parameters.items() if p.kind is p.POSITIONAL_ONLY}
     placed: list[Annotation] = []
@@ -65,7 +66,7 @@ def _declaration(f: Any) -> Any:
         named = code.co_argcount + code.co_kwonlyargcount
         return named > 0 or not inspect.isfunction(function.__wrapped__)
 
-    function: Any = kinds.python_function(f)
+    function: Any = kinds.python_function(f) or kinds.named_function(f)
     return inspect.unwrap(function, stop=names_some)
 
 

@@ -1,5 +1,6 @@
 """Finds a parameter's type from numba's signature, its annotation or its default."""
 
+import dataclasses
 import inspect
 import types
 import typing
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds
+from enzpy import kinds, structures
 from enzpy.cli import samples
 from enzpy.kinds import Absent
 
@@ -86,6 +87,13 @@ def _from_hint(hint: Any, namespace: dict[str, Any], depth: int = 0) -> Any:
     if issubclass(origin, tuple) and (fields := getattr(origin, "_fields", None)):
         hints = inspect.get_annotations(origin)
         return _tuple((inner(hints.get(field)) for field in fields), origin)
+    if dataclasses.is_dataclass(origin) and structures.container_of(origin) == "object":
+        found = {}
+        for field in dataclasses.fields(origin):
+            found[field.name] = inner(field.type)
+            if found[field.name] is Absent:  # at once, as a tree's class refers to itself twice
+                return Absent
+        return structures.instance(origin, found.items())
     return _SCALARS[origin](1) if origin in _SCALARS else Absent
 
 

@@ -24,7 +24,7 @@ def annotated(value: Any, cls: type[Annotation]) -> Annotation:
 
 
 def usual_activity(value: Any) -> type[Annotation]:
-    floats = {type(leaf) for leaf in kinds.leaves(kinds.kind_of(value)) if kinds.is_float(leaf)}
+    floats = {type(leaf) for leaf in kinds.float_leaves(value)}
     if kinds.ArrayKind in floats:
         return MixedDuplicated if kinds.ScalarKind in floats else Duplicated
     return Active if floats else Const

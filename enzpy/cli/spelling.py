@@ -2,13 +2,14 @@
 
 import ast
 import contextlib
+import math
 import re
 import unicodedata
 from collections.abc import Mapping
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
-from enzpy import annotations, kinds
+from enzpy import annotations, kinds, structures
 from enzpy.cli import samples
 from enzpy.cli.errors import CommandError
 from enzpy.kinds import Absent
@@ -27,9 +28,12 @@ _SCALARS: dict[str, Any] = {
     **{f"{d.kind}{8 * d.itemsize}": d.type for d in kinds.DTYPES if d.kind != "b"},
     **{cls.__name__: cls for cls in kinds.PYTHON_SCALARS},
 }
+_MOST_ITEMS = 10_000
 _LAYOUTS = {"C": "C", "F": "F", "any": "A"}
 _PARTS = re.compile(r"(?:([^=:'\"(\[]+)=)?\s*(?:(\w+)\s*:)?(.*)", re.DOTALL)
-_TYPES = "write a type such as float, int, bool, f32, f64[:,:], (f64,int), None or 'text'"
+_TYPES = (
+    "write a type such as float, int, bool, f32, f64[:,:], (f64,int), {'w':f64[:]}, None or 'text'"
+)
 
 
 class Given(NamedTuple):
@@ -86,12 +90,24 @@ def _sample(node: ast.expr, module: ModuleType) -> Any:
             return _SCALARS[name](1)
         case ast.Name(name) if callable(vars(module).get(name)):
             return vars(module)[name]
+        case ast.Name(name) if structures.container_of(type(vars(module).get(name))):
+            return vars(module)[name]
         case ast.Subscript(ast.Name(name), index) if name in _SCALARS:
             return _array(_SCALARS[name], index.elts if isinstance(index, ast.Tuple) else [index])
         case ast.Tuple(items):
             return tuple(_sample(item, module) for item in items)
         case ast.List(items):
             return [_sample(item, module) for item in items]
+        case ast.BinOp(ast.List([item]), ast.Mult(), ast.Constant(int(count))):
+            if math.prod(_counts(node)) > _MOST_ITEMS:
+                raise CommandError(
+                    f"give at most {_MOST_ITEMS:,} items; the code is the same for more"
+                )
+            return [_sample(item, module) for _ in range(count)]
+        case ast.Dict(keys, items):
+            return {_key(k): _sample(x, module) for k, x in zip(keys, items, strict=True)}
+        case ast.Call(ast.Name(name), [], fields) if isinstance(vars(module).get(name), type):
+            return _object(vars(module)[name], {x.arg: _sample(x.value, module) for x in fields})
         case ast.Name(name) | ast.Subscript(ast.Name(name)):
             raise CommandError(f"`{name}` is not a type; {_TYPES}")
     with contextlib.suppress(ValueError, TypeError):
@@ -99,6 +115,35 @@ def _sample(node: ast.expr, module: ModuleType) -> Any:
         if value is None or isinstance(value, str | int | float):
             return value
     raise CommandError(_TYPES)
+
+
+def _counts(node: ast.expr) -> list[int]:
+    """Of each `[...] * count` in it."""
+    found = (x.right for x in ast.walk(node) if isinstance(x, ast.BinOp))
+    return [max(x.value, 1) for x in found if isinstance(x, ast.Constant) and type(x.value) is int]
+
+
+def _key(node: ast.expr | None) -> Any:
+    with contextlib.suppress(ValueError, TypeError):
+        if node is not None and structures.is_literal(key := ast.literal_eval(node)):
+            return key
+    raise CommandError("a dict's keys are literals, as in {'w':f64[:]}")
+
+
+def _object(cls: Any, fields: dict[Any, Any]) -> Any:
+    """Its `__init__` is not run: the fields are just those that are given."""
+    if None in fields:
+        raise CommandError(f"name each field, as in {cls.__name__}(w=f64[:])")
+    if structures.is_named_tuple(cls):
+        if fields.keys() != set(cls._fields):
+            raise CommandError(f"`{cls.__name__}` has the fields {', '.join(cls._fields)}")
+        return tuple.__new__(cls, map(fields.get, cls._fields))
+    if structures.container_of(cls) != "object":
+        raise CommandError(f"`{cls.__name__}` is not a plain class, a dataclass or a named tuple")
+    try:
+        return structures.instance(cls, fields.items())
+    except (AttributeError, TypeError) as error:
+        raise CommandError(f"cannot make a `{cls.__name__}`: {error}") from None
 
 
 def _array(dtype: Any, axes: list[ast.expr]) -> Any:

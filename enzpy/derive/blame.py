@@ -28,6 +28,8 @@ class Blame:
         result = op.result
         if op.code == "alloc":
             number = b.alloc(result.buffer_type, op.args, zeroed=True)
+        elif op.code == "pool":
+            number = b.pool_like(op, zeroed=True)
         elif op.code in ("relayout", "reshaped"):
             number = b(op.code, self.of(op.args[0]), *op.args[1:], to=result.type)
         elif op.code == "select":

@@ -41,7 +41,7 @@ def _inputs_to_move(forward: Op, reverse: Op, between: list[Op]) -> list[Op] | N
     for op in reversed(between):
         if needed.isdisjoint(op.results):
             continue
-        is_shadow = op.code == "alloc" and op.attrs["slot"] is not None
+        is_shadow = op.code in ("alloc", "pool") and op.attrs["slot"] is not None
         if not opcodes.can_speculate(op) and not is_shadow:
             return None
         needed.update(op.args)

@@ -109,6 +109,8 @@ class References:
             b.position = reference.op.position if reference.op else None
             if (op := reference.made_by("reshaped")) is not None:
                 shadow = b("reshaped", self.shadow(op.args[0]), *op.args[1:], to=reference.type)
+            elif (op := reference.made_by("pool")) is not None:
+                shadow = b.pool_like(op, zeroed=True)
             elif reference_inputs(reference) is None and not self._is_pooled(reference):
                 assert reference.op is not None
                 shape = self._shapes.get(reference, reference.op.args)

@@ -109,6 +109,8 @@ class Reloading:
 
     def snapshot_for(self, load: Op) -> Snapshot | None:
         buffer = load.args[0]
+        if opcodes.is_pool(buffer):
+            return None
         for nest in filter(self._can_copy_before, self.path(load)):
             if isinstance(nest, For) and nest not in self.nesting.loops_of(buffer):
                 if (nest, buffer) not in self._snapshots:

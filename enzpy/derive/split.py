@@ -40,7 +40,7 @@ def split(function: Function, primal_results: int) -> tuple[Function, Function]:
                     value.type, value.name
                 )
             else:  # the tape owns the workspace, so the slot still holds the array
-                op = value.made_by("alloc", "reshaped")
+                op = value.made_by("alloc", "reshaped", "pool")
                 assert op is not None
                 attrs = {**op.attrs, "zeroed": False}
                 again = restoring.effect(op.code, *map(restore, op.args), **attrs)

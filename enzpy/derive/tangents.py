@@ -106,6 +106,8 @@ class _Sweep:
         result = op.result
         if op.code == "alloc":
             return b.alloc(result.buffer_type, op.args, op.attrs["zeroed"], **opcodes.placement(op))
+        if op.code == "pool":
+            return b.pool_like(op, zeroed=False)
         if op.code in ("relayout", "reshaped"):
             return b(op.code, self.of(op.args[0]), *op.args[1:], to=result.type)
         if op.code == "select":

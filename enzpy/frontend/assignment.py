@@ -2,17 +2,29 @@
 
 import libcst as cst
 
-from enzpy.frontend import boxes, syntax
+from enzpy.frontend import boxes, names, syntax
 from enzpy.frontend.branches import branch, condition
-from enzpy.frontend.expressions import BINARY, operate, subscript
+from enzpy.frontend.expressions import BINARY, subscript
 from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable, lowers
 from enzpy.frontend.mixed import in_each_case
 from enzpy.frontend.names import bind
+from enzpy.frontend.objects import list_methods, lists, operators, subscripts
+from enzpy.frontend.objects.iteration import storable
+from enzpy.frontend.objects.snapshots import for_message, plain
 from enzpy.frontend.python import objects
-from enzpy.library import indexing, messages, operators, sequences
+from enzpy.library import indexing, messages, sequences
 from enzpy.library.convert import present
-from enzpy.library.merge import UNBOUND
-from enzpy.library.values import EVERYTHING, Array, Refusal, Scalar, Static, Symbol, Tuple
+from enzpy.library.references import UNBOUND
+from enzpy.library.values import (
+    NONE,
+    Array,
+    Refusal,
+    Scalar,
+    Slice,
+    Static,
+    Symbol,
+    literal,
+)
 
 
 def assign(c: Lowering, target: cst.BaseExpression, value: Symbol) -> None:
@@ -21,25 +33,20 @@ def assign(c: Lowering, target: cst.BaseExpression, value: Symbol) -> None:
         if isinstance(target, cst.Name):
             bind(c, syntax.name_of(target), value)
         elif isinstance(target, cst.Subscript):
-            container = c.lower(target.value)
-            put = objects.set_item if objects.is_object(container) else indexing.set_item
-            put(c, container, subscript(c, target), value)
+            subscripts.set_item(c, c.lower(target.value), subscript(c, target), storable(c, value))
         elif isinstance(target, cst.Tuple | cst.List):
-            for element, item in zip(target.elements, _unpacked(c, target, value), strict=True):
+            with c.setting(node=target):
+                items = _unpacked(c, target, value)
+            for element, item in zip(target.elements, items, strict=True):
                 assign(c, element.value, item)
-        elif isinstance(target, cst.Attribute) and syntax.name_of(target.attr) == "flat":
-            indexing.set_item(c, c.lower(target), EVERYTHING, value)
-        elif isinstance(target, cst.Attribute) and syntax.name_of(target.attr) in ("real", "imag"):
-            indexing.set_item(c, c.lower(target), Static(Ellipsis), value)
         else:
-            raise Refusal(
-                "assigning to an attribute is not supported", "Use a variable or an array element."
-            )
+            assert isinstance(target, cst.Attribute)
+            names.set_attribute(c, c.lower(target.value), names.attribute_name(c, target), value)
         return True
 
     if not c.attempt(store, False):
-        names = syntax.assigned_names(cst.AssignTarget(target))  # type: ignore[arg-type]
-        c.frame.variables.update(dict.fromkeys(names, REFUSED))
+        lost = syntax.assigned_names(cst.AssignTarget(target))  # type: ignore[arg-type]
+        c.frame.variables.update(dict.fromkeys(lost, REFUSED))
 
 
 def _unpacked(c: Lowering, target: cst.Tuple | cst.List, value: Symbol) -> list[Symbol]:
@@ -48,12 +55,13 @@ def _unpacked(c: Lowering, target: cst.Tuple | cst.List, value: Symbol) -> list[
         return objects.unpack(c, value, len(starred))
     if not any(starred):
         return sequences.unpack(c, value, len(starred))
-    items, first = sequences.items_of(c, value), starred.index(True)
-    last = max(len(items) - (len(starred) - first - 1), first)
-    grouped = (*items[:first], Tuple(tuple(items[first:last]), "list"), *items[last:])
-    return sequences.unpack(
-        c, Tuple(grouped if len(items) >= len(starred) - 1 else ()), len(starred)
-    )
+    whole, before = list_methods.made_from(c, value), starred.index(True)
+    after = len(starred) - before - 1
+    is_enough = c("ge", lists.length(c, whole), before + after)
+    c.raise_unless(is_enough, ValueError, "not enough values to unpack")
+    middle = Slice(literal(before), literal(-after) if after else NONE, NONE)
+    places = [*map(literal, range(before)), middle, *map(literal, range(-after, 0))]
+    return [list_methods.get_item(c, whole, place) for place in places]
 
 
 @lowers(cst.Assign)
@@ -78,26 +86,23 @@ def _assign_one(c: Lowering, node: cst.AnnAssign | cst.NamedExpr) -> Symbol | No
 def _augmented(c: Lowering, node: cst.AugAssign) -> None:
     def updated(old: Symbol) -> Symbol:
         old, operand = present(c, old), c.lower(node.value)
-        if isinstance(old, Tuple) and old.container == "list":
-            raise Refusal(
-                "changing a list is not supported", "Use a NumPy array, such as `np.zeros(n)`."
-            )
         code = BINARY[type(node.operator).__name__.removesuffix("Assign")]
         if isinstance(old, Scalar) and old.places:
             return boxes.updated(c, code, old, operand)
-        if not isinstance(old, Array):
-            return operate(c, code, old, operand)
-        operators.in_place(c, code, old, operand)
-        return old
+        return operators.in_place(c, code, old, operand)
 
     target, spoiled = node.target, c.spoiled
     if isinstance(target, cst.Subscript):
         container, index = c.lower(target.value), subscript(c, target)
-        old = c.attempt(lambda: indexing.get_item(c, container, index), REFUSED, since=spoiled)
+        old = c.attempt(lambda: subscripts.get_item(c, container, index), REFUSED, since=spoiled)
         new = updated(old)
         is_view = isinstance(container, Array) and isinstance(old, Array)
-        if not is_view or indexing.copies(indexing.parts_of(index)):
-            indexing.set_item(c, container, index, new)
+        if not is_view or indexing.copies(indexing.parts_of(plain(c, index))):
+            subscripts.set_item(c, container, index, new)
+    elif isinstance(target, cst.Attribute):
+        owner, name = c.lower(target.value), names.attribute_name(c, target)
+        old = c.attempt(lambda: names.attribute_of(c, owner, name), REFUSED, since=spoiled)
+        names.set_attribute(c, owner, name, updated(old))
     else:
         assign(c, target, c.attempt(lambda: updated(c.lower(target)), REFUSED))
 
@@ -106,10 +111,13 @@ def _augmented(c: Lowering, node: cst.AugAssign) -> None:
 def _delete(c: Lowering, node: cst.Del) -> None:
     target = node.target
     for item in [e.value for e in target.elements] if isinstance(target, cst.Tuple) else [target]:
-        if not isinstance(item, cst.Name):
-            raise Refusal("`del` of anything but a variable is not supported", "Leave it out.")
-        c.lower(item)
-        bind(c, syntax.name_of(item), UNBOUND)
+        if isinstance(item, cst.Subscript):
+            subscripts.delete_item(c, c.lower(item.value), subscript(c, item))
+        elif isinstance(item, cst.Name | cst.Attribute):
+            c.lower(item)
+            assign(c, item, UNBOUND)
+        else:
+            raise Refusal("this form of `del` is not supported", "Delete each by itself.")
 
 
 @lowers(cst.Expr)
@@ -118,15 +126,15 @@ def _expression_statement(c: Lowering, node: cst.Expr) -> None:
     c.lower(node.value)
 
 
-@lowers(cst.Pass, cst.Global)
+@lowers(cst.Pass, cst.Global, cst.Nonlocal)
 def _nothing(c: Lowering, node: cst.CSTNode) -> None:
-    """`global` has done its work in the function's scope."""
+    """`global` and `nonlocal` have done their work in the function's scope."""
 
 
 @lowers(cst.Assert)
 def _assert(c: Lowering, node: cst.Assert) -> None:
     def fail() -> None:
-        args = (c.lower(node.msg),) if node.msg else ()
+        args = (for_message(c, c.lower(node.msg)),) if node.msg else ()
         _throw(c, messages.Raisable(Static(AssertionError), args, {}))
 
     if __debug__:

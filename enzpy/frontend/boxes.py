@@ -9,8 +9,10 @@ from dataclasses import replace
 
 from enzpy.frontend.lowering import Lowering
 from enzpy.library import operators, storing, views
-from enzpy.library.merge import MaybeUnbound, Mixed
+from enzpy.library.references import MaybeUnbound, Mixed
 from enzpy.library.values import Optional, Scalar, Symbol, Tuple
+
+_PASSING = ("frame", "result")
 
 
 def boxed(c: Lowering, result: Symbol) -> Symbol:
@@ -34,7 +36,9 @@ def _scalars_in(value: Symbol) -> Iterator[Scalar]:
 
 def updated(c: Lowering, code: str, old: Scalar, operand: Symbol) -> Symbol:
     """`old += operand` can rebind the name, unless another name may hold the same array."""
-    variables = Tuple(tuple(value for frame in c.frames for value in frame.variables.values()))
+    frames = {frame.ref for frame in c.frames}
+    holders = (x for ref, x in c.heap.fields.items() if ref in frames or ref.kind not in _PASSING)
+    variables = Tuple(tuple(value for fields in holders for value in fields.values()))
     is_shared = sum(bool(x.places & old.places) for x in _scalars_in(variables)) > 1
     if not is_shared and not old.is_boxed:
         new = operators.binary(c, code, old, operand)

@@ -1,12 +1,14 @@
 """Branches, and the early exits that turn into them."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
 
 import libcst as cst
 
 from enzpy import limits
 from enzpy.frontend import pinning, syntax
+from enzpy.frontend.heap.crossing import Crossing
+from enzpy.frontend.heap.state import Changes, Location
 from enzpy.frontend.lowering import (
     NO,
     REFUSED,
@@ -20,85 +22,137 @@ from enzpy.frontend.lowering import (
     lowers,
 )
 from enzpy.ir.nodes import FALSE, TRUE, If, Value
-from enzpy.library import merge
-from enzpy.library.merge import CONFLICT_ADVICE, UNBOUND, Conflict
-from enzpy.library.values import NONE, Refusal, Scalar, Symbol
+from enzpy.library import forms, merge
+from enzpy.library.forms import Form, OneOfForm
+from enzpy.library.merge import CONFLICT_ADVICE
+from enzpy.library.references import UNBOUND, Conflict, OneOf
+from enzpy.library.values import NONE, Scalar, Symbol, Undecided
 
 Arm = Callable[[], Symbol | None]
-
-
-class _Outcome(NamedTuple):
-    variables: dict[str, Symbol]
-    value: Symbol
+_VALUE = "%value"
 
 
 def branch(c: Lowering, condition: Value, then: Arm, otherwise: Arm) -> Symbol:
-    """Lower both arms, join the variables that they leave, and return their joined value."""
-    if c.position in c.decisive:
+    """Lower both arms, join all that they change, and return their joined value."""
+    if c.deciding or c.position in c.decisive:
         condition = pinning.decide(c.environment, condition)
     if condition in (TRUE, FALSE):
         return (then if condition is TRUE else otherwise)() or NONE
-    op, frame = c.branch(condition), c.frame
-    before = frame.variables
-    outcomes: dict[int, _Outcome] = {}
-    c.branch_depth += 1
-    c.limit(c.branch_depth, limits.BRANCH_DEPTH, "nested branches")
-    for side, arm in enumerate((then, otherwise)):
-        frame.variables = dict(before)
-        with c.inside(op.blocks[side]):
-            try:
-                value = arm() or NONE
-                outcomes[side] = _Outcome(frame.variables, value)
-            except Unreachable:
-                pass
-    c.branch_depth -= 1
+    op, result = c.branch(condition), c.heap.new("result")
+    crossing, outcomes = Crossing(c), dict[int, Changes]()
+    with c.setting(branch_depth=c.branch_depth + 1):
+        c.limit(c.branch_depth, limits.BRANCH_DEPTH, "nested branches")
+        for side, arm in enumerate((then, otherwise)):
+            changes: Changes = {}
+            with suppress(Unreachable), c.inside(op.blocks[side]), c.heap.after(changes):
+                c.heap.put(result, _VALUE, _value_of(c, arm))
+                outcomes[side] = changes
     if not outcomes:
         raise Unreachable
     if len(outcomes) == 1:  # the other arm raises, so this one can simply follow it
-        ((side, outcome),) = outcomes.items()
+        ((side, changes),) = outcomes.items()
         c.block.ops += op.blocks[side].ops
         op.blocks[side].ops = []
-        frame.variables = outcome.variables
-        return outcome.value
-    frame.variables = _join_variables(c, op, outcomes[0].variables, outcomes[1].variables)
-    joined = _join(c, op, [outcomes[0].value, outcomes[1].value], "")
+        c.heap.apply(changes)
+        return changes[result, _VALUE]
+    _Join(c, op, crossing, [outcomes[0], outcomes[1]]).run()
+    joined = c.held(result, _VALUE)
     if isinstance(joined, Conflict) and joined is not REFUSED:
-        raise Refusal(f"this value is {joined.reason}", CONFLICT_ADVICE)
+        raise Undecided(f"this value is {joined.reason}", CONFLICT_ADVICE, *joined.cures)
     return joined
 
 
-def _join_variables(c: Lowering, op: If, *sides: dict[str, Symbol]) -> dict[str, Symbol]:
-    joined = {}
-    gone = [side[RETURNED] == YES for side in sides]
-    for name in {**sides[0], **sides[1]}:
-        values = [side.get(name, UNBOUND) for side in sides]
-        moot = None  # a side on which nothing will read the variable
+def _value_of(c: Lowering, arm: Arm) -> Symbol:
+    return c.attempt(lambda: arm() or NONE, REFUSED)
+
+
+def each_case(c: Lowering, value: OneOf, action: Callable[[Symbol], Symbol | None]) -> Symbol:
+    def among(first: int, last: int) -> Symbol:
+        if first == last:
+            return action(value.options[first]) or NONE
+        middle = (first + last) // 2
+        is_low = c("le", value.index, middle)
+        return branch(c, is_low, lambda: among(first, middle), lambda: among(middle + 1, last))
+
+    return c.sound(among(0, len(value.options) - 1))
+
+
+def each_pair(
+    c: Lowering, left: Symbol, right: Symbol, action: Callable[[Symbol, Symbol], Symbol | None]
+) -> Symbol:
+    """`action` of each option of the first that is a choice, with the other."""
+    if isinstance(left, OneOf):
+        return each_case(c, left, lambda option: action(option, right))
+    assert isinstance(right, OneOf)
+    return each_case(c, right, lambda option: action(left, option))
+
+
+class _Join:
+    def __init__(self, c: Lowering, op: If, crossing: Crossing, sides: list[Changes]) -> None:
+        self.c, self.op, self.crossing, self.sides = c, op, crossing, sides
+
+    def run(self) -> None:
+        changed = [x for x in self.sides[0] | self.sides[1] if self.crossing.is_old(x[0])]
+        joined = self.join([x for x in changed if x[0].kind != "tops"])
+        # Joining arrays may put one in the arena, which moves its top.
+        joined |= self.join([x for x in self.sides[0] | self.sides[1] if x[0] is self.c.pools.tops])
+        self.c.heap.apply(joined)
+
+    def frozen(self, side: Changes, locations: list[Location]) -> list[Symbol]:
+        with self.c.heap.after(side):
+            return [self.crossing.frozen(x, self.c.held(*x)) for x in locations]
+
+    def join(self, locations: list[Location]) -> Changes:
+        c, op, is_settled = self.c, self.op, not locations
+        values, found = list[list[Symbol]](), list[Form]()
+        while not is_settled:
+            columns = [self.frozen(side, locations) for side in self.sides]
+            values = list(map(list, zip(*columns, strict=True)))
+            found = list(map(self.form, locations, values))
+            is_settled = not any(list(map(self.crossing.reconsider, locations, found)))
+        leaves: list[list[list[Value]]] = []
+        for number, side in enumerate(self.sides if locations else ()):
+            with c.inside(op.blocks[number]), c.heap.after(side):
+                pairs = zip(values, found, strict=True)
+                leaves.append([merge.leaves(c, x[number], form) for x, form in pairs])
+        joined: Changes = {}
+        for location, pair, form, *sides in zip(locations, values, found, *leaves, strict=True):
+            merged = (
+                a if a is b else op.merge(a, b, name_of(location))
+                for a, b in zip(*sides, strict=True)
+            )
+            value = pair[0] if pair[0] is pair[1] else merge.rebuild(c, form, merged)
+            joined[location] = self.crossing.thawed(value)
+        return joined
+
+    def form(self, location: Location, values: list[Symbol]) -> Form:
+        if values[0] is values[1]:
+            return UNBOUND
+        (ref, name), moot = location, None  # a side on which nothing will read the variable
         if name == RESULT and UNBOUND in values:
             moot = values.index(UNBOUND)
-        elif True in gone and name[0] != "%" and name not in c.frame.scope.captured:
-            moot = gone.index(True)
-        joined[name] = _join(c, op, values, name.lstrip("%"), moot)
-    return joined
+        elif ref.kind == "frame" and name[0] != "%" and name not in ref.captured:
+            flags = [side.get((ref, RETURNED)) or self.c.held(ref, RETURNED) for side in self.sides]
+            moot = flags.index(YES) if YES in flags else None
+        own = [forms.form_of(value) for value in values]
+        if moot is None:
+            form = forms.join(*own)
+        else:
+            form = forms.only_on_one_path(own[1 - moot])
+            values[moot] = values[moot] if own[moot] == form else UNBOUND
+        is_doubtful = any(isinstance(x, Conflict | OneOfForm) for x in forms.within(form))
+        if is_doubtful and not any(isinstance(each, Conflict) for each in own):
+            self.c.conflicts.add(self.op.position)
+        return form
 
 
-def _join(c: Lowering, op: If, values: list[Symbol], name: str, moot: int | None = None) -> Symbol:
-    if values[0] is values[1]:
-        return values[0]
-    forms = [merge.form_of(value) for value in values]
-    if moot is None:
-        form = merge.join(*forms)
-    else:
-        form = merge.only_on_one_path(forms[1 - moot])
-        if forms[moot] != form:
-            values[moot] = UNBOUND
-    if isinstance(form, Conflict) and not any(isinstance(each, Conflict) for each in forms):
-        c.conflicts.add(op.position)
-    sides = []
-    for block, value in zip(op.blocks, values, strict=True):
-        with c.inside(block):
-            sides.append(merge.leaves(c, value, form))
-    leaves = [a if a is b else op.merge(a, b, name) for a, b in zip(*sides, strict=True)]
-    return merge.rebuild(form, iter(leaves))
+def name_of(location: Location) -> str:
+    """For the variables of generated code."""
+    ref, key = location
+    if ref.kind in ("tops", "result"):
+        return "top" if ref.kind == "tops" else ""
+    name = key if type(key) is str else key[1]
+    return name.lstrip("%") if type(name) is str else ""
 
 
 def unless(c: Lowering, flag: str, action: Arm) -> None:
@@ -192,4 +246,5 @@ def _break(c: Lowering, _: cst.Break) -> None:
 @lowers(cst.Return)
 def _return(c: Lowering, node: cst.Return) -> None:
     result = c.lower(node.value) if node.value else NONE
+    result = NONE if c.frame.consumer else result
     c.frame.variables.update({SKIP: YES, STOP: YES, RETURNED: YES, RESULT: result})

@@ -1,90 +1,59 @@
 """Calls. A library function is looked up; the user's own is lowered in place."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import libcst as cst
 import numpy as np
 
-from enzpy import kinds, limits
-from enzpy.frontend import boxes, jitted, syntax
-from enzpy.frontend.annotated import Annotated
-from enzpy.frontend.branches import lower_statements, unless
-from enzpy.frontend.lowering import (
-    NO,
-    REFUSED,
-    RESULT,
-    RETURNED,
-    SKIP,
-    STOP,
-    Frame,
-    Lowering,
-    lowers,
-)
-from enzpy.frontend.names import bind, is_absent
+from enzpy import kinds
+from enzpy.frontend import boxes, functions, generators, jitted, recursion, syntax
+from enzpy.frontend.branches import each_case
+from enzpy.frontend.functions import Keywords
+from enzpy.frontend.lowering import REFUSED, Closure, Lowering, lowers
+from enzpy.frontend.objects import dicts, for_numpy, instances, iteration, lists, snapshots
 from enzpy.frontend.python import objects
 from enzpy.frontend.routines import api
-from enzpy.frontend.source import Source, read_source
+from enzpy.frontend.routines.meanings import Transformed
+from enzpy.frontend.routines.regions import floats_in
+from enzpy.frontend.source import read_source
 from enzpy.library import ordering, sequences
 from enzpy.library.complexes.declared import require_declared
-from enzpy.library.merge import CONFLICT_ADVICE, Conflict
+from enzpy.library.convert import present
 from enzpy.library.messages import Raisable, is_exception_class
-from enzpy.library.registry import EXACT_LAYOUT, FUNCTIONS, LIBRARY_ADVICE, signature
+from enzpy.library.references import OneOf, Packed, Partial, Ref, Row
+from enzpy.library.registry import EXACT_LAYOUT, FUNCTIONS, LIBRARY_ADVICE, TAKE_OBJECTS, signature
 from enzpy.library.values import (
     NONE,
     Array,
     Handle,
     Method,
     Opaque,
+    Optional,
     Raises,
     Refusal,
-    Scalar,
     Static,
     Symbol,
     Tuple,
+    Undecided,
     Untyped,
+    is_absent,
     is_none,
     known,
     literal,
 )
 
-Definition = cst.FunctionDef | cst.Lambda
 S = TypeVar("S", bound=Symbol)
-Keywords = dict[str, Symbol]
 # These look at their caller or at where an array lies, and Python would get neither right.
 _SEE_THE_CALLER = frozenset(
-    [f"builtins.{name}" for name in "eval exec locals globals vars dir super id".split()]
+    [f"builtins.{name}" for name in "eval exec locals globals dir id".split()]
     + ["sys._getframe", "inspect.currentframe", "numpy.shares_memory", "numpy.may_share_memory"]
     + ["numpy.lib.stride_tricks.as_strided", "numpy.frombuffer", "builtins.memoryview"]
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Closure(Symbol):
-    """A function defined inside another. It reads that one's variables when it is called."""
-
-    node: Definition
-    frame: Frame
-    defaults: dict[str, Symbol]
-
-    def describe(self) -> str:
-        return "a function"
-
-
-@lowers(cst.Lambda, cst.FunctionDef)
-def _define(c: Lowering, node: Definition) -> Symbol:
-    given = [param for param in syntax.parameters(node) if param.default]
-    closure = Closure(
-        node, c.frame, {syntax.name_of(p.name): c.lower(p.default) for p in given if p.default}
-    )
-    if isinstance(node, cst.FunctionDef):
-        bind(c, syntax.name_of(node.name), REFUSED if node.decorators else closure)
-        if node.decorators:
-            raise Refusal(
-                "a decorator on a nested function is not supported", "Define it at module level."
-            )
-    return closure
+_CALLABLE = (Closure, Method, Handle, Partial, OneOf, Optional, Ref, Row, Packed, Tuple)
 
 
 def _meaning(callee: Symbol) -> Callable[..., Symbol] | None:
@@ -99,7 +68,7 @@ def _is_callable(callee: Symbol) -> bool:
         return (callable(callee.object) and not sees_frame) or is_none(callee)
     if isinstance(callee, Opaque):
         return callable(callee.sample)
-    return isinstance(callee, Closure | Method | Handle) or callee is REFUSED
+    return isinstance(callee, _CALLABLE) or callee is REFUSED
 
 
 @lowers(cst.Call)
@@ -111,35 +80,73 @@ def _call(c: Lowering, node: cst.Call) -> Symbol:
         callee = REFUSED
     args: list[Symbol] = []
     keywords: Keywords = {}
+    placed = [arg.star for arg in node.args if not arg.keyword]
+    is_transposing = getattr(callee, "object", None) is zip and placed == ["*"]
     for arg in sorted(node.args, key=lambda arg: arg.keyword is not None):  # Python's order
-        if arg.star == "**":
-            raise Refusal("`**` in a call is not supported", "Name each keyword argument.")
         value = c.lower(arg.value)
-        if arg.keyword:
-            keywords[syntax.name_of(arg.keyword)] = value
-        else:
-            args += sequences.items_of(c, value) if arg.star else [value]
+        pairs = [(syntax.name_of(arg.keyword), value)] if arg.keyword else []
+        for name, each in _unpacked(c, value) if arg.star == "**" else pairs:
+            if name in keywords:
+                raise Raises(TypeError, f"got multiple values for keyword argument {name!r}")
+            keywords[name] = each
+        if not arg.keyword and arg.star != "**":
+            args += sequences.items_of(c, value) if arg.star and not is_transposing else [value]
+    if is_transposing and keywords.keys() <= {"strict"}:
+        return iteration.transposed(c, *args, **keywords)
     return REFUSED if callee is REFUSED else call(c, callee, args, keywords, is_used)
 
 
-@lowers(Method)
+def _unpacked(c: Lowering, table: Symbol) -> list[tuple[str, Symbol]]:
+    if dicts.kind_of(table := present(c, table)) != "dict":
+        raise Refusal(f"`**` of {table.describe()} is not supported", "Use a dict.")
+    names = sequences.items_of(c, table)
+    return [(known(c, name, "a keyword"), dicts.entry(c, table, name)) for name in names]
+
+
+@lowers("call back")
 def _call_passed(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) -> Symbol:
     """A library function's call of the function that it was given."""
     if callee is REFUSED or not _is_callable(callee):
         raise Refusal(f"calling {callee.describe()} is not supported", LIBRARY_ADVICE)
-    return call(c, callee, args, keywords)
+    callee, *args = (snapshots.revived(c, x, sealed=True) for x in (callee, *args))
+    named = {name: snapshots.revived(c, x, sealed=True) for name, x in keywords.items()}
+    return snapshots.as_values(c, call(c, callee, args, named), as_arrays=True)
 
 
+@lowers("inline")
+def _inline(c: Lowering, function: Any, args: list[Symbol]) -> Symbol:
+    return snapshots.plain(c, call_function(c, Static(function), args, {}))
+
+
+@lowers("call")
 def call(
     c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords, is_used: bool = True
 ) -> Symbol:
     c.is_used = is_used
     function, first = getattr(callee, "object", None), args[0] if args else NONE
-    if function is isinstance and isinstance(first, Annotated) and len(args) == 2:
-        classes = known(c, args[1], "the class")
-        return Scalar(first.is_instance(c, classes if type(classes) is tuple else (classes,)))
+    if isinstance(callee, Optional):
+        return call(c, present(c, callee), args, keywords, is_used)
+    if isinstance(callee, Partial):
+        placed = len(callee.parts) - len(callee.keywords)
+        named = dict(zip(callee.keywords, callee.parts[placed:], strict=True)) | keywords
+        return call(c, callee.parts[0], [*callee.parts[1:placed], *args], named, is_used)
+    if isinstance(callee, Ref | Row | Packed | Tuple | OneOf):
+        if method := instances.special(c, callee, "__call__"):
+            return call(c, method, args, keywords, is_used)
+        if not isinstance(callee, OneOf):
+            raise Raises(TypeError, f"{callee.describe()} is not callable")
+        return each_case(c, callee, lambda option: call(c, option, args, keywords, is_used))
+    if callee is REFUSED:
+        return REFUSED
     if objects.is_object(first) and len(args) == 1 and objects.is_conversion(function):
         return objects.convert(c, function, first)
+    if (
+        isinstance(callee, Opaque)
+        and hasattr(callee.sample, "cache_info")
+        and _holds_floats(c, args, keywords)
+    ):
+        inner = c.environment.read((*callee.path, ("inner", "__wrapped__")), "f")
+        return call(c, inner, args, keywords, is_used)  # a cached value would have no derivative
     if objects.is_object(callee) or (isinstance(callee, Static) and _runs_in_python(callee)):
         return objects.call(c, callee, args, keywords, is_used)
     if not c.lenient or not isinstance(callee, Static) or not (callee.path or callee.origin):
@@ -156,22 +163,32 @@ def call(
         return REFUSED
 
 
+def _holds_floats(c: Lowering, args: list[Symbol], keywords: Keywords) -> bool:
+    return bool(floats_in(snapshots.as_values(c, Tuple((*args, *keywords.values())), True)))
+
+
 def _runs_in_python(callee: Static) -> bool:
     function = callee.object
-    is_users = callee.path is not None and kinds.python_function(function)
+    is_ours = str(getattr(function, "__module__", "")).startswith("enzpy.library.")
+    has_source = (callee.path is not None or is_ours) and kinds.python_function(function)
+    is_users = has_source or instances.is_class(callee)
     is_special = type(function) is np.vectorize or is_exception_class(function) or function is None
     return not (is_users or is_special or _meaning(callee))
 
 
 def _call_compiled(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keywords) -> Symbol:
     if isinstance(callee, Closure):
-        frame = callee.frame
-        inner = _frame(c, callee.node, frame.source, frame.function, frame)
-        return _run(
-            c, inner, bind_arguments(callee.node, args, keywords, callee.defaults.get), False
-        )
+        defaults = callee.parts[0]
+        assert isinstance(defaults, Tuple)
+        default = dict(zip(defaults.fields, defaults.items, strict=True)).get
+        return _enter(c, callee, functions.bind_arguments(c, callee, args, keywords, default))
     if isinstance(callee, Method):
-        return _call_library(c, callee.function, callee.name, [callee.receiver, *args], keywords)
+        given = [callee.receiver, *args]
+        if callee.takes_objects:
+            return callee.function(c, *given, **keywords)
+        return _call_library(
+            c, callee.function, callee.name, given, keywords, isinstance(callee, Transformed)
+        )
     assert isinstance(callee, Static)
     if type(callee.object) is np.vectorize:
         plain, otypes = (
@@ -181,17 +198,26 @@ def _call_compiled(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Ke
         letters = otypes and "".join(np.dtype(each).char for each in otypes)
         return call(c, FUNCTIONS[np.vectorize](c, plain, literal(letters)), args, keywords)
     if meaning := _meaning(callee):
-        result = _call_library(c, meaning, callee.describe(), args, keywords)
+        result = for_numpy.instead(c, callee.object, args, keywords)
+        is_ours = api.meaning_of(callee.object) is not None
+        result = result or _call_library(c, meaning, callee.describe(), args, keywords, is_ours)
         return boxes.boxed(c, result) if callee.object is np.where else result
     if is_exception_class(callee.object):
-        return Raisable(callee, tuple(args), keywords)
+        return Raisable(callee, tuple(snapshots.for_message(c, arg) for arg in args), keywords)
+    if instances.is_class(callee):
+        return instances.instantiate(c, callee, args, keywords)
     if is_none(callee):
         raise Raises(TypeError, "None is not callable")
     return call_function(c, callee, args, keywords)
 
 
 def _call_library(
-    c: Lowering, meaning: Callable[..., Symbol], name: str, args: list[Symbol], keywords: Keywords
+    c: Lowering,
+    meaning: Callable[..., Symbol],
+    name: str,
+    args: list[Symbol],
+    keywords: Keywords,
+    is_ours: bool = False,
 ) -> Symbol:
     accepted = signature(meaning).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
@@ -203,6 +229,36 @@ def _call_library(
         raise Refusal(
             f"this call of {name} is not supported: {error}", "Use its plain form."
         ) from None
+    if meaning in TAKE_OBJECTS:
+        return meaning(c, *args, **keywords)
+    given = [*args, *keywords.values()]
+    for place, choice in enumerate(() if is_ours else given):
+        if isinstance(choice, OneOf) and not lists.is_list(choice):
+
+            def with_option(option: Symbol, place: int = place) -> Symbol:
+                new = [*given[:place], option, *given[place + 1 :]]
+                return _call_library(c, meaning, name, *_split(new, keywords))
+
+            return each_case(c, choice, with_option)
+    try:
+        values = [(snapshots.as_values if is_ours else snapshots.plain)(c, x) for x in given]
+        return snapshots.revived(c, _on_values(c, meaning, name, *_split(values, keywords)))
+    except Undecided as refusal:
+        in_memory = snapshots.in_memory(c, Tuple(tuple(given)))
+        refusal.cures += tuple(
+            cure for items in in_memory for cure in lists.cures_for_length(items)
+        )
+        raise
+
+
+def _split(given: list[Symbol], keywords: Keywords) -> tuple[list[Symbol], Keywords]:
+    placed = len(given) - len(keywords)
+    return given[:placed], dict(zip(keywords, given[placed:], strict=True))
+
+
+def _on_values(
+    c: Lowering, meaning: Callable[..., Symbol], name: str, args: list[Symbol], keywords: Keywords
+) -> Symbol:
     require_declared(meaning, name, args, keywords)
     try:
         result = meaning(c, *args, **keywords)
@@ -231,7 +287,6 @@ def _doubting_order(result: Symbol, operands: list[Array]) -> Symbol:
     return result
 
 
-@lowers(Static)
 def call_function(c: Lowering, callee: Static, args: list[Symbol], keywords: Keywords) -> Symbol:
     if kinds.has_recipe(callee.object):
         return _call_compiled(c, api.from_recipe(c, callee), args, keywords)
@@ -258,13 +313,15 @@ def _call_body(c: Lowering, callee: Static, args: list[Symbol], keywords: Keywor
         value = c.environment.read_from(callee, action, key, name)
         return None if is_absent(value) else value
 
-    bound = bind_arguments(source.node, args, keywords, default)
+    closure = Closure((Tuple(()),), source.node, source, callee)
+    bound = functions.bind_arguments(c, closure, args, keywords, default)
     kind = kinds.kind_of(callee.object)
     is_jitted = isinstance(kind, kinds.FunctionKind) and kind.jitted
     result_type, *types = getattr(kind, "signature", ()) or [""]
     for name, declared in zip(code.co_varnames, types, strict=False):
         bound[name] = jitted.as_declared(c, bound[name], declared)
-    result = _run(c, _frame(c, source.node, source, callee, None), bound, is_jitted)
+    with c.setting(wrapping=c.wrapping or is_jitted):
+        result = _enter(c, closure, bound)
     result = jitted.as_declared(c, result, result_type)
     returns_to_python = (
         is_jitted and c.frames and not c.wrapping and hasattr(callee.object, "py_func")
@@ -272,87 +329,7 @@ def _call_body(c: Lowering, callee: Static, args: list[Symbol], keywords: Keywor
     return jitted.as_python(c, result) if returns_to_python else result
 
 
-def _name_of(node: Definition) -> str:
-    return syntax.name_of(node.name) if isinstance(node, cst.FunctionDef) else "<lambda>"
-
-
-def _frame(
-    c: Lowering, node: Definition, source: Source, function: Static, enclosing: Frame | None
-) -> Frame:
-    caller = c.position if c.frames else None
-    return Frame(
-        _name_of(node), source, c.about(syntax.scope_of, node), function, enclosing, caller, node
-    )
-
-
-def bind_arguments(
-    node: Definition,
-    args: list[Symbol],
-    keywords: Keywords,
-    default: Callable[[str], Symbol | None],
-) -> dict[str, Symbol]:
-    params, function = node.params, _name_of(node)
-    only_placed, either, only_named = (
-        [syntax.name_of(param.name) for param in group]
-        for group in (params.posonly_params, params.params, params.kwonly_params)
-    )
-    placed = only_placed + either
-    bound = dict(zip(placed, args, strict=False))
-    if isinstance(params.star_arg, cst.Param):
-        bound[syntax.name_of(params.star_arg.name)] = Tuple(tuple(args[len(placed) :]))
-    elif len(args) > len(placed):
-        raise Raises(
-            TypeError,
-            f"{function}() takes {len(placed)} positional arguments but {len(args)} were given",
-        )
-    if params.star_kwarg:
-        raise Refusal(
-            f"`{function}` takes `**` arguments, which is not supported",
-            "Name each keyword argument.",
-        )
-    for name, value in keywords.items():
-        if name not in either + only_named or name in bound:
-            raise Raises(TypeError, f"{function}() got an unexpected or repeated argument {name!r}")
-        bound[name] = value
-    for name in placed + only_named:
-        found = bound.get(name) or default(name)
-        if found is None:
-            raise Raises(TypeError, f"{function}() is missing the argument {name!r}")
-        bound[name] = found
-    return bound
-
-
-def _run(c: Lowering, frame: Frame, arguments: dict[str, Symbol], wraps: bool) -> Symbol:
-    if sum(active.node is frame.node for active in c.frames) > 2:
-        raise Refusal(
-            f"`{frame.name}` calls itself, and recursion is not supported", "Write it as a loop."
-        )
-    c.limit(len(c.frames), limits.CALL_DEPTH, "nested calls")
-    wrapping, c.wrapping = c.wrapping, c.wrapping or wraps
-    c.frames.append(frame)
-    try:
-        frame.variables.update(dict.fromkeys((SKIP, STOP, RETURNED), NO))
-        for name, value in arguments.items():
-            bind(c, name, value)
-        result = _body(c, frame)
-    finally:
-        c.frames.pop()
-        c.wrapping = wrapping
-    if isinstance(result, Conflict) and result is not REFUSED:
-        c.report(Refusal(f"the result of `{frame.name}` is {result.reason}", CONFLICT_ADVICE))
-        return REFUSED
-    return result
-
-
-def _body(c: Lowering, frame: Frame) -> Symbol:
-    node = frame.node
-    assert isinstance(node, Definition)
-    if frame.scope.generator:
-        return c.lower(frame.scope.generator)
-    if isinstance(node, cst.Lambda):
-        return c.lower(node.body)
-    if node.asynchronous:
-        raise Refusal("`async` functions are not supported", "Use an ordinary function.")
-    lower_statements(c, syntax.statements(node.body))
-    unless(c, SKIP, lambda: frame.variables.update({RESULT: NONE}))
-    return frame.variables[RESULT]
+def _enter(c: Lowering, code: Closure, arguments: Keywords) -> Symbol:
+    if c.about(syntax.scope_of, code.node).is_generator:
+        return generators.new(c, code, arguments)
+    return recursion.call(c, code, arguments)

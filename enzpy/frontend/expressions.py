@@ -2,38 +2,26 @@
 
 import ast
 from dataclasses import replace
-from functools import reduce
+from itertools import takewhile
 
 import libcst as cst
-import numpy as np
 
 from enzpy.frontend.branches import branch, condition
-from enzpy.frontend.lowering import NO, Lowering, lowers
-from enzpy.frontend.names import storable
-from enzpy.frontend.python import objects
-from enzpy.ir.nodes import FALSE, Const, Value, const
-from enzpy.ir.types import BOOL
-from enzpy.kinds import LONGEST_SEQUENCE
-from enzpy.library import indexing, messages, operators, sequences
-from enzpy.library.convert import is_huge, truth
-from enzpy.library.registry import call
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Handle,
-    Number,
-    Optional,
-    Refusal,
-    Scalar,
-    Slice,
-    Static,
-    Symbol,
-    Text,
-    Tuple,
-    is_none,
-    known,
-    literal,
+from enzpy.frontend.lowering import Lowering, lowers
+from enzpy.frontend.objects import (
+    comparing,
+    dict_methods,
+    dicts,
+    list_methods,
+    lists,
+    operators,
+    snapshots,
+    subscripts,
 )
+from enzpy.frontend.objects.iteration import storable
+from enzpy.ir.nodes import FALSE
+from enzpy.library import messages, sequences
+from enzpy.library.values import NONE, Scalar, Slice, Static, Symbol, Tuple, literal
 
 BINARY = {
     "Add": "add",
@@ -51,7 +39,9 @@ BINARY = {
     "MatrixMultiply": "matmul",
 }
 _UNARY = {cst.Minus: "neg", cst.Plus: "pos", cst.BitInvert: "invert"}
-_ORDERINGS = {
+_COMPARISONS = {
+    cst.Equal: "eq",
+    cst.NotEqual: "ne",
     cst.LessThan: "lt",
     cst.LessThanEqual: "le",
     cst.GreaterThan: "gt",
@@ -69,19 +59,9 @@ def _ellipsis(c: Lowering, node: cst.Ellipsis) -> Symbol:
     return Static(Ellipsis)
 
 
-def _is_text(value: Symbol) -> bool:
-    return isinstance(value, Text) or (isinstance(value, Static) and type(value.object) is str)
-
-
-def _concatenate(left: Symbol, right: Symbol) -> Symbol:
-    if isinstance(left, Static) and isinstance(right, Static):
-        return Static(left.object + right.object)
-    return Text("format", (Static("{}{}"), left, right))
-
-
 @lowers(cst.ConcatenatedString)
 def _concatenated(c: Lowering, node: cst.ConcatenatedString) -> Symbol:
-    return _concatenate(c.lower(node.left), c.lower(node.right))
+    return operators.concatenate(c.lower(node.left), c.lower(node.right))
 
 
 @lowers(cst.FormattedString)
@@ -96,7 +76,7 @@ def _formatted(c: Lowering, node: cst.FormattedString) -> Symbol:
             parsed = ast.parse(f"{node.start}{part.value}.{node.end}", mode="eval").body
             return escaped("".join(piece.value for piece in parsed.values)[:-1])  # type: ignore[attr-defined]
         assert isinstance(part, cst.FormattedStringExpression)
-        values.append(c.lower(part.expression))
+        values.append(snapshots.for_message(c, c.lower(part.expression)))
         conversion, label = part.conversion, ""
         if part.equal:
             shown = (
@@ -114,14 +94,43 @@ def _formatted(c: Lowering, node: cst.FormattedString) -> Symbol:
     return messages.text(c, "format", (Static(pattern), *values))
 
 
-@lowers(cst.Tuple, cst.List)
-def _display(c: Lowering, node: cst.Tuple | cst.List) -> Symbol:
+@lowers(cst.Tuple)
+def _tuple(c: Lowering, node: cst.Tuple) -> Symbol:
     items: list[Symbol] = []
     for element in node.elements:
         value = c.lower(element.value)
         starred = isinstance(element, cst.StarredElement)
         items += sequences.items_of(c, value) if starred else [storable(c, value)]
-    return Tuple(tuple(items), "list" if isinstance(node, cst.List) else "tuple")
+    return Tuple(tuple(items))
+
+
+@lowers(cst.List, cst.Set)
+def _list(c: Lowering, node: cst.List | cst.Set) -> Symbol:
+    starred = [isinstance(element, cst.StarredElement) for element in node.elements]
+    plain = [*starred, True].index(True)
+    items = [storable(c, c.lower(element.value)) for element in node.elements[:plain]]
+    if isinstance(node, cst.Set) and plain == len(starred):
+        return dicts.new(c, "set", [(item, NONE) for item in items])
+    made = lists.new(c, items)
+    for element, is_starred in zip(node.elements[plain:], starred[plain:], strict=True):
+        value = c.lower(element.value)
+        list_methods.extend(c, made, value if is_starred else Tuple((storable(c, value),)))
+    return made if isinstance(node, cst.List) else dict_methods.make_set(c, made)
+
+
+@lowers(cst.Dict)
+def _dict(c: Lowering, node: cst.Dict) -> Symbol:
+    def pair(element: cst.DictElement) -> tuple[Symbol, Symbol]:
+        return c.lower(element.key), storable(c, c.lower(element.value))
+
+    plain = list(takewhile(lambda x: isinstance(x, cst.DictElement), node.elements))
+    made = dicts.new(c, "dict", list(map(pair, plain)))  # type: ignore[arg-type]
+    for element in node.elements[len(plain) :]:
+        if isinstance(element, cst.DictElement):
+            dicts.put(c, made, *pair(element))
+        else:
+            dict_methods.update(c, made, c.lower(element.value))
+    return made
 
 
 @lowers(cst.UnaryOperation)
@@ -133,32 +142,8 @@ def _unary(c: Lowering, node: cst.UnaryOperation) -> Symbol:
 
 @lowers(cst.BinaryOperation)
 def _binary(c: Lowering, node: cst.BinaryOperation) -> Symbol:
-    return operate(c, BINARY[type(node.operator).__name__], c.lower(node.left), c.lower(node.right))
-
-
-def operate(c: Lowering, code: str, left: Symbol, right: Symbol) -> Symbol:
-    if code == "mod" and _is_text(left):
-        return messages.text(c, "%", (left, right))
-    if code == "add" and _is_text(left) and _is_text(right):
-        return _concatenate(left, right)
-    if code == "add" and isinstance(left, Tuple) and isinstance(right, Tuple):
-        return Tuple(left.items + right.items, "list" if left.container == "list" else "tuple")
-    for repeated, count in ((left, right), (right, left)):
-        if code == "mul" and isinstance(count, Scalar) and count.weak and not count.type.is_float:
-            if isinstance(repeated, Static) and type(repeated.object) is str:
-                return Static(repeated.object * min(known(c, count, "this count"), 10_000))
-            if isinstance(repeated, Tuple):
-                if repeated.container == "list" and not isinstance(count.value, Const):
-                    problem = "repeating a list a computed number of times is not supported"
-                    raise Refusal(problem, "Use `np.zeros` or `np.full`.")
-                c.limit(
-                    known(c, count, "this count") * len(repeated.items),
-                    LONGEST_SEQUENCE,
-                    "items in a tuple",
-                )
-                container = "list" if repeated.container == "list" else "tuple"
-                return Tuple(repeated.items * known(c, count, "this count"), container)
-    return operators.binary(c, code, left, right)
+    code = BINARY[type(node.operator).__name__]
+    return operators.binary(c, code, c.lower(node.left), c.lower(node.right))
 
 
 @lowers(cst.Comparison)
@@ -170,107 +155,19 @@ def _comparison(c: Lowering, node: cst.Comparison) -> Symbol:
         if number + 1 == len(node.comparisons):
             return result
         failed = replace(result, value=FALSE) if isinstance(result, Scalar) else result
-        return branch(c, truth(c, result), lambda: chain(right, number + 1), lambda: failed)
+        return branch(c, c.truth(result), lambda: chain(right, number + 1), lambda: failed)
 
     return chain(c.lower(node.left), 0)
 
 
 def _compare(c: Lowering, operator: cst.BaseCompOp, left: Symbol, right: Symbol) -> Symbol:
-    if type(operator) in _ORDERINGS:
-        return operators.binary(c, _ORDERINGS[type(operator)], left, right)
-    if isinstance(operator, cst.Equal | cst.NotEqual) and operators.on_arrays(left, right):
-        if is_none(left) or is_none(right):
-            raise Refusal("comparing an array with None is not supported", "Write `is None`.")
-        return operators.binary(c, "eq" if isinstance(operator, cst.Equal) else "ne", left, right)
+    if type(operator) in _COMPARISONS:
+        return comparing.compare(c, _COMPARISONS[type(operator)], left, right)
     if isinstance(operator, cst.Is | cst.IsNot):
-        result = Scalar(_identical(c, left, right))
-    elif isinstance(operator, cst.In | cst.NotIn) and objects.is_object(right):
-        result = objects.ask(c, "contains", right, left)
-    elif isinstance(operator, cst.In | cst.NotIn) and isinstance(right, Array):
-        result = Scalar(call(c, np.any, call(c, np.equal, left, right)).value)
-    elif isinstance(operator, cst.In | cst.NotIn):
-        matches = [_equal(c, left, item).value for item in sequences.items_of(c, right)]
-        result = Scalar(reduce(lambda a, b: c("or", a, b), matches or [FALSE]))
-    elif isinstance(operator, cst.NotEqual) and _is_number(left) and _is_number(right):
-        return _numeric(c, "ne", left, right)
+        result = comparing.identical(c, left, right)
     else:
-        result = _equal(c, left, right)
-    negated = isinstance(operator, cst.IsNot | cst.NotIn | cst.NotEqual)
-    return Scalar(c("not", result.value), result.weak) if negated else result
-
-
-def _is_number(value: Symbol) -> bool:
-    return isinstance(value, Scalar | Number | Array) or is_huge(value)
-
-
-def _numeric(c: Lowering, code: str, left: Symbol, right: Symbol) -> Scalar:
-    result = operators.binary(c, code, left, right)
-    return result if isinstance(result, Scalar) else Scalar(truth(c, result))
-
-
-def _is_pinned(value: Symbol) -> bool:
-    """Whether every later call will see this very object, or an equal one."""
-    return isinstance(value, Static) and value.path is None
-
-
-def _equal(c: Lowering, left: Symbol, right: Symbol) -> Scalar:
-    if _is_number(left) and _is_number(right):
-        return _numeric(c, "eq", left, right)
-    if isinstance(left, Handle) or isinstance(right, Handle):
-        return objects.ask(c, "eq", left, right)
-    if isinstance(left, Tuple) and isinstance(right, Tuple):
-        alike = len(left.items) == len(right.items) and (left.container == "list") == (
-            right.container == "list"
-        )
-        pairs = zip(left.items, right.items, strict=True) if alike else ()
-        return Scalar(c.all([const(alike, BOOL), *(_equal(c, a, b).value for a, b in pairs)]))
-    for one, other in ((left, right), (right, left)):
-        if is_none(one) and not isinstance(other, Array):
-            return Scalar(_identical(c, one, other))
-        if isinstance(one, Optional) and isinstance(other, Scalar):
-            return Scalar(c("and", one.present, _equal(c, one.value, other).value))
-        if (
-            isinstance(one, Static)
-            and type(one.object) is str
-            and isinstance(other, Scalar | Tuple)
-        ):
-            return NO
-    if (
-        isinstance(left, Static)
-        and isinstance(right, Static)
-        and _is_pinned(left)
-        and _is_pinned(right)
-    ):
-        return Scalar(const(bool(left.object == right.object), BOOL))
-    raise Refusal(
-        f"comparing {left.describe()} with {right.describe()} is not supported",
-        "Compare numbers or strings.",
-    )
-
-
-def _identical(c: Lowering, left: Symbol, right: Symbol) -> Value:
-    if any(isinstance(x.value if isinstance(x, Optional) else x, Handle) for x in (left, right)):
-        return objects.ask(c, "is_", left, right).value
-    for one, other in ((left, right), (right, left)):
-        if is_none(one):
-            return (
-                c("not", other.present)
-                if isinstance(other, Optional)
-                else const(is_none(other), BOOL)
-            )
-        if one in (literal(True), literal(False)) and isinstance(other, Scalar):
-            is_bool = other.weak and other.type == BOOL
-            return _numeric(c, "eq", one, other).value if is_bool else FALSE
-    if (
-        isinstance(left, Static)
-        and isinstance(right, Static)
-        and _is_pinned(left)
-        and _is_pinned(right)
-    ):
-        return const(left.object is right.object, BOOL)
-    raise Refusal(
-        "`is` works only with None, True and False", "Compare values with `==`, or pass a flag."
-    )
+        result = comparing.contains(c, right, left)
+    return Scalar(c("not", result) if isinstance(operator, cst.IsNot | cst.NotIn) else result)
 
 
 def subscript(c: Lowering, node: cst.Subscript) -> Symbol:
@@ -291,6 +188,4 @@ def subscript(c: Lowering, node: cst.Subscript) -> Symbol:
 
 @lowers(cst.Subscript)
 def _subscript(c: Lowering, node: cst.Subscript) -> Symbol:
-    container = c.lower(node.value)
-    get = objects.get_item if objects.is_object(container) else indexing.get_item
-    return get(c, container, subscript(c, node))
+    return subscripts.get_item(c, c.lower(node.value), subscript(c, node))

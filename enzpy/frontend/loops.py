@@ -1,4 +1,4 @@
-"""Loops. The body is lowered again until the forms of its variables stop changing."""
+"""Loops, and the choice among the ways to lower one."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -6,44 +6,64 @@ from dataclasses import replace
 
 import libcst as cst
 
-from enzpy import limits
-from enzpy.frontend import syntax
+from enzpy.frontend import generators, syntax
 from enzpy.frontend.assignment import assign
 from enzpy.frontend.branches import branch, condition, unless
+from enzpy.frontend.carrying import Statement, can_leave, iterate, key_of
+from enzpy.frontend.heap.lessons import cure, is_last_resort
 from enzpy.frontend.lowering import (
     NO,
     REFUSED,
-    RESULT,
     RETURNED,
     SKIP,
     STOP,
+    Consumer,
     Lowering,
-    Unreachable,
+    Report,
     lowers,
 )
+from enzpy.frontend.objects import iteration as iterables
 from enzpy.frontend.python import objects
-from enzpy.ir.nodes import ENDLESS, FALSE, ONE, TRUE, ZERO, Const, Loop, Value, While, const
-from enzpy.library import merge, sequences
-from enzpy.library.merge import UNBOUND, Conflict, Form, Mixed
+from enzpy.ir.nodes import ENDLESS, FALSE, ONE, TRUE, ZERO, Const, Loop, Value, const
+from enzpy.kinds import LONGEST_SEQUENCE
+from enzpy.library import forms, merge, sequences
+from enzpy.library.references import UNBOUND, Conflict, Mixed, Ref
 from enzpy.library.values import Scalar, Sequence, Symbol
 
-_MOST_WIDENINGS, _MOST_UNROLLED = 100, 32
+_FEW, _MOST_UNROLLED = 8, 32  # iterations, where unrolling is one way among others
+_SMALL, _LARGE, _ENDLESS_WORK = 4_000, 8_000, 100_000  # the work of lowering an unrolled loop
 _NOTHING_KNOWN = Sequence(ZERO, ONE, lambda _: REFUSED)
+Iteration = Callable[[Symbol], Value]
 
 
 @lowers(cst.For)
 def _for(c: Lowering, node: cst.For) -> None:
-    iterable, sequence = c.lower(node.iter), _NOTHING_KNOWN
+    spoiled, iterable = c.spoiled, c.lower(node.iter)
     if objects.is_object(iterable):
         return _over_an_object(c, node, iterable)
+    source: Sequence | Ref = _NOTHING_KNOWN
     if iterable is not REFUSED:
-        sequence = c.attempt(lambda: sequences.as_sequence(c, iterable), _NOTHING_KNOWN)
+        source = c.attempt(lambda: iterables.source_of(c, iterable), source, spoiled)
+    checks = source.checks if isinstance(source, Sequence) else ()
 
     def iteration(item: Symbol) -> Value:
         assign(c, node.target, item)
         c.lower(node.body)
-        return c("not", c.frame.flag(STOP))
+        more = c("not", c.frame.flag(STOP))
+        for check in checks:
+            c.attempt(lambda check=check: check(more), None)  # type: ignore[misc]
+        return more
 
+    if isinstance(source, Ref):
+        _over_a_generator(c, node, source, iteration)
+    elif source.unrolled is None:
+        _counted(c, node, source, iteration)
+    else:
+        _over_fixed_items(c, node, source, iteration)
+    return _finish(c, node)
+
+
+def _counted(c: Lowering, node: cst.For, sequence: Sequence, iteration: Iteration) -> None:
     def usual() -> None:
         _repeat(c, node, sequence, iteration)
 
@@ -56,22 +76,63 @@ def _for(c: Lowering, node: cst.For) -> None:
             else replace(sequence, start=c("add", sequence.start, 1))
         )
         with _as_in_a_loop(c):
-            iteration(sequences.nth(c, sequence, ZERO))
+            iteration(_item(c, sequence, ZERO))
             unless(c, STOP, lambda: _repeat(c, node, rest, iteration))
 
-    def unrolled() -> None:
-        count = c.constant(sequences.length(c, sequence))
-        if count is None or count.value > _MOST_UNROLLED:
+    def unrolled(most: int, work: int | None) -> None:
+        count = sequences.length(c, sequence)
+        if work is not None and not isinstance(count, Const):
             raise _NoWay
-        _unroll(c, replace(sequence, unrolled=count.value), iteration, certain=True)
+        guess, ends = c.guess(count), (sequence.start, sequence.stop)
+        if guess is None or guess.value > most:
+            if most == LONGEST_SEQUENCE and sequence.cures:
+                c.lessons.learn(c.lessons.first_new(sequence.cures))
+            raise _NoWay
+        c.constant(count)
+        start = c.constant(ends[0]) or ends[0]
+        fixed = replace(sequence, start=start, stop=c("add", start, guess), unrolled=guess.value)
+        _unroll(c, fixed, iteration, certain=True, work=work)
 
-    if sequence.unrolled is not None:
-        _unroll(c, sequence, iteration)
-    else:
-        _first_that_works(
-            c, node, usual, lambda: c("lt", sequence.start, sequence.stop), peeled, unrolled
-        )
-    return _finish(c, node)
+    _first_that_works(
+        c, node, usual, lambda: c("lt", sequence.start, sequence.stop), peeled, unrolled
+    )
+
+
+def _over_fixed_items(c: Lowering, node: cst.For, sequence: Sequence, iteration: Iteration) -> None:
+    """Each item gets its own copy of the body, unless they are many and of one type."""
+    mark, key = c.mark(), ("is long", key_of(c, node), sequence.unrolled)
+    if (sequence.unrolled or 0) > _FEW // 2 and not c.lessons.has("unrolled", key[1]):
+        if key not in c.memo:
+            with suppress(_NoWay):
+                return _unroll(c, sequence, iteration, work=_LARGE, gives_up=False)
+            c.rewind(mark)
+        c.memo[key] = True
+        with c.setting(last_resorts=(*c.last_resorts, cure("unrolled", key[1]))):
+            _repeat(c, node, sequence, iteration)
+        if len(c.refusals) == mark.refusals or _can_be_cured(c, mark.refusals):
+            return None
+        c.rewind(mark)
+    return _unroll(c, sequence, iteration)
+
+
+def _over_a_generator(c: Lowering, node: cst.For, generator: Ref, iteration: Iteration) -> None:
+    """The generator's body is lowered, with this loop's at each `yield`."""
+    frame, place = c.frame, (c.position, c.node)
+
+    def take(item: Symbol) -> Value:
+        c.frames.append(frame)
+        try:
+            with c.setting(position=place[0], node=place[1]), _as_in_a_loop(c):
+                frame.variables.update(dict.fromkeys((SKIP, STOP, RETURNED), NO))
+                return c("not", iteration(item))
+        finally:
+            c.frames.pop()
+
+    generators.consume(c, generator, Consumer(take, can_leave(c, node)), lambda: frame.flag(STOP))
+
+
+def _item(c: Lowering, sequence: Sequence, k: Value) -> Symbol:
+    return c.attempt(lambda: sequences.nth(c, sequence, k), REFUSED)
 
 
 def _over_an_object(c: Lowering, node: cst.For, iterable: Symbol) -> None:
@@ -87,7 +148,7 @@ def _over_an_object(c: Lowering, node: cst.For, iterable: Symbol) -> None:
 
         return c.truth(branch(c, item.present, run, lambda: NO))
 
-    _iterate(c, node, lambda: c.while_loop(TRUE, ZERO, ENDLESS, "k"), iteration)
+    iterate(c, node, lambda: c.while_loop(TRUE, ZERO, ENDLESS, "k"), iteration)
     _finish(c, node)
 
 
@@ -98,21 +159,21 @@ def _repeat(
     start, stop = sequence.start, sequence.stop
 
     def at(k: Value) -> Value:
-        return iteration(sequence.item(k))
+        return iteration(c.attempt(lambda: sequence.item(k), REFUSED))
 
     def counted() -> Loop:
         loop = c.for_loop(start, stop, sequence.descending, name)
         loop.attrs.update({"parallel": True} if sequence.parallel else {})
         return loop
 
-    if not c.about(syntax.can_leave, node):
-        _iterate(c, node, counted, at)
+    if not can_leave(c, node):
+        iterate(c, node, counted, at)
     elif sequence.descending:
         count = sequences.length(c, sequence)
-        item = lambda k: iteration(sequences.nth(c, sequence, k))  # noqa: E731
-        _iterate(c, node, lambda: c.while_loop(TRUE, ZERO, count, "k"), item)
+        item = lambda k: iteration(_item(c, sequence, k))  # noqa: E731
+        iterate(c, node, lambda: c.while_loop(TRUE, ZERO, count, "k"), item)
     else:
-        _iterate(c, node, lambda: c.while_loop(TRUE, start, stop, name), at)
+        iterate(c, node, lambda: c.while_loop(TRUE, start, stop, name), at)
 
 
 @lowers(cst.While)
@@ -125,7 +186,7 @@ def _while(c: Lowering, node: cst.While) -> None:
         return c.truth(branch(c, running, lambda: Scalar(condition(c, node.test)), lambda: NO))
 
     def repeat(more: Value) -> None:
-        _iterate(c, node, lambda: c.while_loop(more, ZERO, ENDLESS, "k"), iteration)
+        iterate(c, node, lambda: c.while_loop(more, ZERO, ENDLESS, "k"), iteration)
 
     def peeled() -> None:
         _require_an_iteration(c, enter)
@@ -133,8 +194,22 @@ def _while(c: Lowering, node: cst.While) -> None:
             more = iteration(ZERO)
             unless(c, STOP, lambda: repeat(more))
 
+    def unrolled(most: int, work: int | None) -> None:
+        """For as long as the test follows from the inputs."""
+        more, limit, reported = enter, c.emitted + (work or _ENDLESS_WORK), len(c.refusals)
+        with _as_in_a_loop(c):
+            for _ in range(most + 1):
+                known = c.constant(more) if work is None or isinstance(more, Const) else None
+                if known is None or c.emitted > limit:
+                    break
+                if known is FALSE or len(c.refusals) > reported:
+                    return
+                c.frame.variables.update(dict.fromkeys((SKIP, STOP, RETURNED), NO))
+                more = iteration(ZERO)
+        raise _NoWay
+
     if enter is not FALSE:
-        _first_that_works(c, node, lambda: repeat(enter), lambda: enter, peeled)
+        _first_that_works(c, node, lambda: repeat(enter), lambda: enter, peeled, unrolled)
     _finish(c, node)
 
 
@@ -152,54 +227,66 @@ def _require_an_iteration(c: Lowering, runs: Value) -> None:
     )
 
 
+def _can_be_cured(c: Lowering, reported: int) -> bool:
+    return c.lessons.is_stale or not all(map(is_last_resort, c.cures_since(reported)))
+
+
 def _first_that_works(
     c: Lowering,
-    node: cst.For | cst.While,
+    node: Statement,
     usual: Callable[[], None],
     runs: Callable[[], Value],
-    *others: Callable[[], None],
+    peeled: Callable[[], None],
+    unrolled: Callable[[int, int | None], None],
 ) -> None:
-    """`total = 0` may become an array, and an axis may be the counter.
+    """`total = 0` may become an array, an axis may be the counter, and a list may grow.
 
-    The first of `others` peels an iteration off. That gives the best code, if the loop `runs`.
+    Peeling an iteration off gives the best code for the first, if the loop `runs`.
     """
-    frame, ops = c.frame, c.block.ops
-    before, reported, mark = dict(frame.variables), len(c.refusals), len(ops)
-    counts = c.spoiled, c.undecided
+    mark, loop = c.mark(), key_of(c, node)
+    if c.lessons.has("unrolled", loop):
+        with suppress(_NoWay):
+            return unrolled(LONGEST_SEQUENCE, None)
+        c.rewind(mark)
     usual()
-    if len(c.refusals) == reported or c.undecided == counts[1]:
-        return
-    used = [before.get(name, UNBOUND) for name in c.about(syntax.mentioned_names, node)]
+    if len(c.refusals) == mark.refusals or c.undecided == mark.counts[1]:
+        return None
+    is_curable = _can_be_cured(c, mark.refusals)
+    changes, ops, refusals = c.heap.changes(mark.trail), c.block.ops[mark.ops :], c.refusals[:]
+    counts = c.spoiled, c.undecided
+    c.rewind(mark)
+    used = [c.frame.variables.get(x, UNBOUND) for x in c.about(syntax.mentioned_names, node)]
     fixed = (isinstance(x, Scalar) and c.guess(x.value) is not None for x in used)
-    key = "no way", node, frame.caller, *map(merge.form_of, used), *fixed
-    if key in c.memo:
-        return
-    lost = [name for name, value in frame.variables.items() if isinstance(value, Conflict)]
-    numbers = {name: Mixed(x) for name in lost if isinstance(x := before.get(name), Scalar)}
+    key = "no way", loop, *map(forms.form_of, used), *fixed
+    lost = (
+        x for x, value in changes.items() if isinstance(value, Conflict) and x[0].kind == "frame"
+    )
+    numbers = {x: Mixed(value) for x in lost if isinstance(value := c.held(*x), Scalar)}
 
     def mixed() -> None:
         if not numbers:
             raise _NoWay
-        frame.variables.update(numbers)
+        c.heap.apply({**numbers})
         usual()
 
-    ways = list(others)
+    ways = [peeled, lambda: unrolled(_MOST_UNROLLED, None)]
     ways.insert(c.guess(runs()) is TRUE, mixed)
-    refused = frame.variables, c.refusals[reported:], ops[mark:], c.spoiled, c.undecided
-    for way in ways:
-        del c.refusals[reported:], ops[mark:]
-        frame.variables, (c.spoiled, c.undecided) = dict(before), counts
+    for way in [] if key in c.memo else [lambda: unrolled(_FEW, _SMALL)] if is_curable else ways:
         with suppress(_NoWay):
             way()
-            if len(c.refusals) == reported:
-                return
+            if len(c.refusals) == mark.refusals:
+                return None
+            if not is_curable and _can_be_cured(c, mark.refusals):
+                return None
+        c.rewind(mark)
     c.memo[key] = True
-    frame.variables, c.refusals[reported:], ops[mark:], c.spoiled, c.undecided = refused
-
-
-def _forms_in(c: Lowering, node: cst.For | cst.While) -> list[Form]:
-    names = c.about(syntax.mentioned_names, node)
-    return [merge.form_of(c.frame.variables.get(name, UNBOUND)) for name in names]
+    c.heap.apply(changes)
+    c.block.ops += ops
+    c.refusals, (c.spoiled, c.undecided) = refusals, counts
+    for report in refusals[mark.refusals :]:
+        if isinstance(report, Report) and report.is_undecided:
+            report.cures += (cure("unrolled", loop),)
+    return None
 
 
 def _finish(c: Lowering, node: cst.For | cst.While) -> None:
@@ -218,20 +305,30 @@ def _finish(c: Lowering, node: cst.For | cst.While) -> None:
 
 
 def _unroll(
-    c: Lowering, sequence: Sequence, iteration: Callable[[Symbol], Value], certain: bool = False
+    c: Lowering,
+    sequence: Sequence,
+    iteration: Iteration,
+    certain: bool = False,
+    work: int | None = None,
+    gives_up: bool = True,
 ) -> None:
-    """The items of a tuple may differ in type, so each gets its own copy of the body."""
-    count = sequences.length(c, sequence)
+    """With a limit on the `work`, it is only a try, which `gives_up` at the first refusal."""
+    count, total = sequences.length(c, sequence), sequence.unrolled or 0
+    emitted, reported = c.emitted, len(c.refusals)
 
     def step(k: Const) -> None:
         def run() -> None:
-            iteration(sequences.nth(c, sequence, k))
+            iteration(_item(c, sequence, k))
 
         branch(c, TRUE if certain else c("lt", k, count), run, lambda: None)
 
     with _as_in_a_loop(c):
-        for k in range(sequence.unrolled or 0):
+        for k in range(total):
             unless(c, STOP, lambda k=k: step(const(k)))  # type: ignore[misc]
+            if work is not None and (c.emitted - emitted) * total > work * (k + 1):
+                raise _NoWay
+            if work is not None and gives_up and len(c.refusals) > reported:
+                return
 
 
 @contextmanager
@@ -241,83 +338,3 @@ def _as_in_a_loop(c: Lowering) -> Iterator[None]:
         yield
     finally:
         c.frame.loop_depth -= 1
-
-
-def _iterate(
-    c: Lowering,
-    node: cst.For | cst.While,
-    start_loop: Callable[[], Loop],
-    iteration: Callable[[Value], Value],
-) -> None:
-    frame = c.frame
-    before, reported, mark = frame.variables, len(c.refusals), len(c.block.ops)
-    names = c.about(syntax.assigned_names, node)
-    if c.about(syntax.can_leave, node):
-        names = [*names, STOP, *([RETURNED, RESULT] if c.about(syntax.can_return, node) else [])]
-    forms = {name: merge.form_of(before.get(name, UNBOUND)) for name in names}
-    # An enclosing loop may come round again. Starting from the last answer keeps that linear.
-    key = (node, frame.caller, *_forms_in(c, node), *forms.values())
-    if frame.enclosing is None:
-        forms = c.memo.get(key, forms)
-    frame.loop_depth, c.loop_depth = frame.loop_depth + 1, c.loop_depth + 1
-    c.limit(c.loop_depth, limits.LOOP_DEPTH, "nested loops")
-    for attempt in range(_MOST_WIDENINGS + 2):
-        del c.refusals[reported:], c.block.ops[mark:]
-        frame.variables = dict(before)
-        loop, lanes, after = _lower_body(c, forms, start_loop, iteration)
-        wider = {name: _widen(name, form, after.get(name, UNBOUND)) for name, form in forms.items()}
-        if wider == forms:
-            break
-        if attempt >= _MOST_WIDENINGS:
-            wider = {
-                n: f if f == forms[n] else Conflict("of a new type at each iteration")
-                for n, f in wider.items()
-            }
-        forms = wider
-    frame.loop_depth, c.loop_depth = frame.loop_depth - 1, c.loop_depth - 1
-    c.memo[key] = forms
-    frame.variables = dict(before)
-    for name, form in forms.items():
-        value = after.get(name, UNBOUND)
-        if value is REFUSED:
-            frame.variables[name] = REFUSED
-            continue
-        with c.inside(loop.body):
-            for (param, _), following in zip(
-                lanes[name], merge.leaves(c, value, form), strict=True
-            ):
-                loop.set_next(param, following)
-        frame.variables[name] = merge.rebuild(form, (result for _, result in lanes[name]))
-
-
-def _widen(name: str, form: Form, value: Symbol) -> Form:
-    if value is REFUSED:  # lower the refused statement again, so that its error is kept
-        return form
-    other = merge.form_of(value)
-    if name == RESULT and UNBOUND in (form, other):
-        return merge.only_on_one_path(other if form is UNBOUND else form)
-    return merge.join(form, other)
-
-
-def _lower_body(
-    c: Lowering,
-    forms: dict[str, Form],
-    start_loop: Callable[[], Loop],
-    iteration: Callable[[Value], Value],
-) -> tuple[Loop, dict[str, list[tuple[Value, Value]]], dict[str, Symbol]]:
-    frame = c.frame
-    inits = {n: merge.leaves(c, frame.variables.get(n, UNBOUND), form) for n, form in forms.items()}
-    loop = start_loop()
-    lanes = {name: [loop.carry(x, name.lstrip("%")) for x in inits[name]] for name in forms}
-    for name, form in forms.items():
-        frame.variables[name] = merge.rebuild(form, (param for param, _ in lanes[name]))
-    frame.variables.update(dict.fromkeys((SKIP, STOP, RETURNED), NO))
-    entry = dict(frame.variables)
-    with c.inside(loop.body):
-        try:
-            more = iteration(loop.counter)
-        except Unreachable:
-            more, frame.variables = FALSE, entry
-    if isinstance(loop, While):
-        loop.body.yields[0] = more
-    return loop, lanes, frame.variables

@@ -13,7 +13,7 @@ from enzpy.frontend import syntax
 from enzpy.frontend.branches import branch
 from enzpy.frontend.lowering import Lowering, Unreachable
 from enzpy.ir.nodes import FALSE
-from enzpy.library.merge import Mixed
+from enzpy.library.references import Mixed
 from enzpy.library.values import Scalar
 
 N = TypeVar("N", bound=cst.CSTNode)

@@ -3,8 +3,9 @@
 import importlib
 import sys
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from types import ModuleType
+from typing import Any
 
 import libcst as cst
 import numpy as np
@@ -14,133 +15,206 @@ from enzpy import kinds
 from enzpy.devices import driver
 from enzpy.frontend import syntax
 from enzpy.frontend.annotated import Annotated
-from enzpy.frontend.lowering import REFUSED, Frame, Lowering, lowers
+from enzpy.frontend.branches import each_case
+from enzpy.frontend.lowering import REFUSED, Closure, Lowering, lowers
+from enzpy.frontend.objects import (
+    dicts,
+    fields,
+    generated,
+    instances,
+    keys,
+    lists,
+    operators,
+    snapshots,
+    structured,
+)
+from enzpy.frontend.objects.iteration import storable
+from enzpy.frontend.objects.meanings import METHODS
 from enzpy.frontend.python import objects
 from enzpy.ir.nodes import Const
-from enzpy.library import cuda
+from enzpy.library import cuda, indexing, sequences
 from enzpy.library.convert import present
-from enzpy.library.merge import (
-    CONFLICT_ADVICE,
-    STARTING_ADVICE,
-    UNBOUND,
-    Conflict,
-    MaybeUnbound,
-    Mixed,
-)
 from enzpy.library.messages import Stream, text
+from enzpy.library.references import UNBOUND, OneOf, Structured
 from enzpy.library.registry import ARRAY_ATTRIBUTES, ARRAY_METHODS, LIBRARY_ADVICE, UFUNC_METHODS
 from enzpy.library.storing import to_array
 from enzpy.library.ufuncs import ON_SCALARS
 from enzpy.library.values import (
+    EVERYTHING,
     Array,
     Method,
     Opaque,
+    Optional,
     Raises,
     Refusal,
     Scalar,
-    Sequence,
     Static,
     Symbol,
     Tuple,
-    Undecided,
+    is_absent,
     is_none,
+    known,
     literal,
 )
 from enzpy.library.views import scalar_if_0d
 
 _WITH_FIXED_ATTRIBUTES = (ModuleType, np.dtype, np.finfo, np.iinfo, type(sys.float_info))
-_IMPORTABLE = frozenset("math cmath numpy scipy numba enzpy logging random time warnings".split())
-_CHANGE_A_LIST = frozenset(["append", "extend", "insert", "pop", "clear"])
+_IMPORTABLE = frozenset(
+    """math cmath numpy scipy numba enzpy logging random time warnings bisect collections copy
+    dataclasses functools heapq itertools operator statistics types""".split()
+)
 _KEYWORDS = {"True": True, "False": False, "None": None, "__debug__": __debug__}
 
 
 @lowers(cst.Name)
 def _name(c: Lowering, node: cst.Name) -> Symbol:
     name = syntax.name_of(node)
-    if name in _KEYWORDS:
-        return literal(_KEYWORDS[name])
-    frame: Frame | None = c.frame
-    while frame is not None and name not in frame.scope.declared:
-        if name in frame.scope.locals:
-            return _local(c, frame, name)
-        frame = frame.enclosing
-    owner = c.frame.function
-    function = kinds.python_function(owner.object)
+    return literal(_KEYWORDS[name]) if name in _KEYWORDS else read(c, name)
+
+
+def _home(c: Lowering, name: str) -> tuple[Symbol | None, Any]:
+    """What holds a variable, and its key there. In enzpy's own code, nothing holds a global."""
+    frame, is_global = c.frame, False
+    code = frame.code
+    for scope, holder in zip(
+        (frame.scope, *code.scopes), (frame.ref, *code.parts[1:]), strict=True
+    ):
+        if is_global := name in scope.declared:
+            break
+        if name in scope.locals:
+            return holder, name
+    function, path = kinds.python_function(code.function.object), code.function.path
     assert function is not None
-    if frame is None and name in function.__code__.co_freevars:
-        value = c.environment.read_from(
-            owner, "cell", function.__code__.co_freevars.index(name), name
+    if path is None:
+        return None, name
+    if name in function.__code__.co_freevars and not is_global:
+        cell = (*path, ("cell", function.__code__.co_freevars.index(name)))
+        return c.environment.variables_at(cell, "cell"), ("contents", name)
+    return c.environment.variables_at((*path, ("globals", None)), "namespace"), ("global", name)
+
+
+def read(c: Lowering, name: str) -> Symbol:
+    holder, key = _home(c, name)
+    if holder is None:
+        function: Any = kinds.python_function(c.frame.function.object)
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        return (
+            literal(cells[name].cell_contents)
+            if name in cells
+            else c.environment.read_from(Static(function.__globals__), "global", name, name)
         )
-    else:
-        value = c.environment.read_global(owner, name)
-    if is_absent(value):
-        raise Raises(NameError, f"name {name!r} is not defined")
-    return value
-
-
-def is_absent(value: Symbol) -> bool:
-    return isinstance(value, Static) and value.object is kinds.Absent
-
-
-def _local(c: Lowering, frame: Frame, name: str) -> Symbol:
-    value = frame.variables.get(name, UNBOUND)
-    error = UnboundLocalError if frame is c.frame else NameError
+    value = fields.get(c, holder, key, name)
+    error = UnboundLocalError if holder is c.frame.ref else NameError
     problem = f"cannot access variable {name!r} where it is not associated with a value"
     if value is UNBOUND:
-        raise Raises(error, problem)
-    if isinstance(value, MaybeUnbound):
-        c.raise_unless(value.bound, error, problem)
-        value = value.value
-    if value is REFUSED:
-        c.spoiled += 1
-    elif isinstance(value, Conflict):
-        raise Undecided(f"`{name}` is {value.reason}", CONFLICT_ADVICE)
-    elif isinstance(value, Mixed):
-        if value.array is None:
-            return value.number
-        problem = f"`{name}` is still a number here, but an array on other paths"
-        c.refuse_unless(value.is_array, problem, STARTING_ADVICE)
-        return value.array
-    return value
+        raise Raises(error, problem if key is name else f"name {name!r} is not defined")
+    c.raise_unless(fields.is_bound(value), error, problem)
+    return fields.bare(value)
+
+
+def first_argument(c: Lowering) -> Symbol:
+    """Of the method that is running, for `super()`."""
+    frame = c.frame
+    while frame.code.is_implicit and frame.parent is not None:
+        frame = frame.parent
+    return frame.variables[syntax.name_of(syntax.parameters(frame.code.node)[0].name)]
 
 
 def bind(c: Lowering, name: str, value: Symbol) -> None:
-    if name in c.frame.scope.declared:
-        raise Refusal(
-            f"assigning to the global `{name}` is not supported",
-            "Return the value, or store it in an element of an array.",
-        )
-    c.frame.variables[name] = REFUSED
-    c.frame.variables[name] = storable(c, value)
+    holder, key = (c.frame.ref, name) if name in c.frame.scope.locals else _home(c, name)
+    assert holder is not None
+    fields.put(c, holder, key, storable(c, value))
     if isinstance(value, Scalar | Array):
         named = value.value if isinstance(value, Scalar) else value.buffer
         if not named.name and not isinstance(named, Const):
             named.name = name
 
 
-def storable(c: Lowering, value: Symbol) -> Symbol:
-    """An iterator remembers how far it got, which the compiled code would not."""
-    if isinstance(value, Sequence) and value.name != "range" and c.frame.function.path is not None:
-        raise Refusal(
-            f"keeping {value.describe()} for later is not supported",
-            "Loop over it where it is made.",
-        )
-    return value
+def attribute_name(c: Lowering, node: cst.Attribute) -> str:
+    return c.frame.code.source.mangled(syntax.name_of(node.attr))
 
 
 @lowers(cst.Attribute)
 def _attribute(c: Lowering, node: cst.Attribute) -> Symbol:
-    name, is_called, environment = syntax.name_of(node.attr), node is c.callee, c.environment
-    is_plain = isinstance(node.value, cst.Name | cst.Attribute)
-    before = environment.lists_as_objects
-    environment.lists_as_objects |= is_plain and name in _CHANGE_A_LIST
-    try:
-        owner = c.lower(node.value)
-    finally:
-        environment.lists_as_objects = before
+    is_called = node is c.callee
+    return attribute_of(c, c.lower(node.value), attribute_name(c, node), is_called)
+
+
+def attribute_of(c: Lowering, owner: Symbol, name: str, is_called: bool = False) -> Symbol:
     if objects.is_object(owner):
         return objects.attribute(c, owner, name, is_called)
-    return attribute(c, present(c, owner), name)
+    if isinstance(owner, Optional):
+        c.raise_unless(owner.present, AttributeError, f"None has no attribute {name!r}")
+        owner = owner.value
+    owner = present(c, owner)
+    kind = (
+        "tuple"
+        if isinstance(owner, Tuple) and not owner.fields
+        else dicts.kind_of(owner) or fields.kind_of(owner)
+    )
+    if kind and (kind, name) in METHODS:
+        return Method(owner, METHODS[kind, name], f"`.{name}()`")
+    if isinstance(owner, Tuple) and owner.fields:
+        found = owner.items[owner.fields.index(name)] if name in owner.fields else None
+        if found := found or generated.of_named_tuple(c, owner, name):
+            return found
+    if isinstance(owner, Structured):
+        return structured.attribute(c, owner, name)
+    if (
+        isinstance(owner, instances.Super)
+        or instances.is_class(owner)
+        or instances.class_of(c, owner)
+    ):
+        if name == "__dict__":
+            return c.invoke(Static(vars), owner)
+        return instances.get_attribute(c, owner, name)
+    if isinstance(owner, OneOf):
+        if is_called:  # a method of the library cannot leave a branch
+            return Method(owner, partial(_call_method, name), f"`.{name}()`", True)
+        return each_case(c, owner, lambda option: attribute_of(c, option, name))
+    if isinstance(owner, Closure) and name == "__name__":
+        return Static(owner.name)
+    return attribute(c, owner, name)
+
+
+def _call_method(
+    name: str, c: Lowering, owner: OneOf, /, *args: Symbol, **keywords: Symbol
+) -> Symbol:
+    return each_case(
+        c, owner, lambda x: c.invoke(attribute_of(c, x, name, True), *args, **keywords)
+    )
+
+
+def set_attribute(c: Lowering, owner: Symbol, name: str, value: Symbol) -> None:
+    owner = present(c, owner)
+    if isinstance(owner, Array | Scalar) and name in ("flat", "real", "imag"):
+        where = EVERYTHING if name == "flat" else Static(Ellipsis)
+        indexing.set_item(c, attribute(c, owner, name), where, snapshots.plain(c, value))
+    elif isinstance(owner, Structured) and owner.has_attributes:
+        structured.set_item(c, owner, Static(name), snapshots.plain(c, value))
+    elif isinstance(owner, OneOf) and not instances.class_of(c, owner):
+        each_case(c, owner, lambda option: set_attribute(c, option, name, value))
+    else:
+        instances.set_attribute(c, owner, name, storable(c, value))
+
+
+def _string_method(
+    name: str, c: Lowering, owner: Symbol, /, *args: Symbol, **keywords: Symbol
+) -> Symbol:
+    """Strings are known when the function is compiled, so Python does the work now."""
+    if name == "format" and not keywords:
+        return text(c, "format", (owner, *(snapshots.for_message(c, arg) for arg in args)))
+    if name == "join":
+        items = sequences.items_of(c, args[0])
+        pattern = known(c, owner, "the separator").replace("{", "{{").replace("}", "}}")
+        return text(c, "format", (Static(pattern.join(["{}"] * len(items))), *items))
+    string, *given = (known(c, keys.as_string(c, x), "this string") for x in (owner, *args))
+    named = {key: known(c, keys.as_string(c, x), "this string") for key, x in keywords.items()}
+    try:
+        found = getattr(string, name)(*given, **named)
+    except (TypeError, ValueError) as error:
+        raise Raises(type(error), str(error)) from None
+    return lists.new(c, list(map(literal, found))) if type(found) is list else literal(found)
 
 
 def attribute(c: Lowering, owner: Symbol, name: str) -> Symbol:
@@ -148,10 +222,8 @@ def attribute(c: Lowering, owner: Symbol, name: str) -> Symbol:
     advice = "Pass the numbers and arrays that you need as arguments."
     if isinstance(owner, Array):
         found, advice = _array_attribute(c, owner, name), LIBRARY_ADVICE
-    elif isinstance(owner, Tuple) and name in owner.fields:
-        found = owner.items[owner.fields.index(name)]
-    elif isinstance(owner, Tuple):
-        advice = "Use a NumPy array, such as `np.zeros(n)`."
+    elif operators.is_text(owner) and hasattr(str, name):
+        found = Method(owner, partial(_string_method, name), f"`.{name}()`", True)
     elif isinstance(owner, Scalar):
         found = _scalar_attribute(c, owner, name)
     elif isinstance(owner, Annotated):
@@ -201,15 +273,17 @@ def _static_attribute(c: Lowering, owner: Static, name: str) -> Symbol | None:
         return cuda.attribute(c, name)
     if owner.object is sys and name not in ("float_info", "maxsize"):
         return Stream(name) if name in ("stdout", "stderr") else None
-    if type(owner.object) is str and name == "format":
-        return Method(owner, lambda c, *parts: text(c, "format", parts), "`.format()`")
     if isinstance(owner.object, np.ufunc) and owner.object in ON_SCALARS and name in UFUNC_METHODS:
         return Method(owner, UFUNC_METHODS[name], f"`np.{owner.object.__name__}.{name}`")
-    if name == "py_func" and kinds.python_function(owner.object):
+    if name in ("py_func", "__name__", "__wrapped__") and kinds.python_function(owner.object):
         return c.environment.read_from(owner, "attribute", name, name)
     is_method = owner.origin is not None and callable(getattr(owner.object, name, None))
     if not isinstance(owner.object, _WITH_FIXED_ATTRIBUTES) and not is_method:
         return None
+    if isinstance(owner.object, ModuleType) and owner.path:  # its functions may assign to it
+        home = c.environment.variables_at((*owner.path, ("namespace", None)), "namespace")
+        if c.heap.peek(home, ("global", name)):
+            return fields.get(c, home, ("global", name), name)
     value = c.environment.read_from(owner, "attribute", name, name)
     if is_absent(value):
         raise Raises(AttributeError, f"{owner.describe()} has no attribute {name!r}")

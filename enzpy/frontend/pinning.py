@@ -3,7 +3,7 @@
 That works for one that follows from the inputs alone. They are then assumed to keep their values.
 """
 
-from enzpy import kinds
+from enzpy import paths
 from enzpy.frontend.environment import Environment
 from enzpy.interface import Pinned
 from enzpy.ir import opcodes
@@ -41,7 +41,7 @@ class _Evaluation:
             return None
         if op.code == "dim" and op.args[0] in self.samples:
             (given, sample), step = self.samples[op.args[0]], (self.length_test, op.attrs["axis"])
-            self.pins[*given.path, step] = Pinned(kinds.step(sample, *step))
+            self.pins[*given.path, step] = Pinned(paths.step(sample, *step))
             return const(sample.shape[op.attrs["axis"]])
         args = [known for arg in op.args if (known := self.of(arg))]
         result = fold(op.code, args, value.type) if len(args) == len(op.args) else None

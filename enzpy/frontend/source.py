@@ -34,6 +34,12 @@ class Source:
     lines: list[str]
     ranges: Mapping[cst.CSTNode, CodeRange]
     line_offset: int
+    owner: str = ""  # the class whose body holds it
+
+    def mangled(self, name: str) -> str:
+        """Inside a class, Python reads `__name` as another name."""
+        is_private = self.owner and name.startswith("__") and not name.endswith("__")
+        return f"_{self.owner}{name}" if is_private else name
 
     def locate(self, node: cst.CSTNode) -> tuple[int, int, str]:
         start = self.ranges[node].start
@@ -77,7 +83,7 @@ def _parse(code: CodeType, file: str, text: str, rewritten: bool) -> Source | No
         code not in _compile(text, file, flags, statement, rewritten)
     ):
         return None
-    _refuse_private_names(module.body[statement], definition)
+    owner = _owner(module.body[statement], definition)
     lines = text.split("\n")
     snippet, offset = _snippet(lines, definition)
     try:
@@ -87,7 +93,7 @@ def _parse(code: CodeType, file: str, text: str, rewritten: bool) -> Source | No
             f"libcst cannot parse this function: {error}", "Simplify its syntax."
         ) from None
     node = next(n for n in walk(wrapper.module) if isinstance(n, cst.FunctionDef | cst.Lambda))
-    return Source(node, file, lines, wrapper.resolve(PositionProvider), offset)
+    return Source(node, file, lines, wrapper.resolve(PositionProvider), offset, owner)
 
 
 @lru_cache(maxsize=16)
@@ -170,17 +176,17 @@ def _check_size(definition: Definition) -> None:
         level = [child for node in level for child in ast.iter_child_nodes(node)]
 
 
-def _refuse_private_names(statement: ast.stmt, definition: Definition) -> None:
-    """Inside a class, Python reads `__name` as another name."""
+def _owner(statement: ast.stmt, definition: Definition) -> str:
     classes = (node for node in ast.walk(statement) if isinstance(node, ast.ClassDef))
-    if any(definition in ast.walk(cls) for cls in classes):
-        for node in ast.walk(definition):
-            name = getattr(node, "id", None) or getattr(node, "attr", None) or ""
-            if name.startswith("__") and not name.endswith("__"):
-                raise Refusal(
-                    f"the private name `{name}` inside a class is not supported",
-                    "Give it one leading underscore.",
-                )
+    around = [cls.name.lstrip("_") for cls in classes if definition in ast.walk(cls)]
+    for node in ast.walk(definition) if around else ():
+        name = node.id if isinstance(node, ast.Name) else ""
+        if name.startswith("__") and not name.endswith("__"):
+            raise Refusal(
+                f"the private name `{name}` inside a class is not supported",
+                "Give it one leading underscore.",
+            )
+    return around[-1] if around else ""
 
 
 def _snippet(lines: list[str], definition: Definition) -> tuple[str, int]:

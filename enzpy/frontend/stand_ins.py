@@ -1,12 +1,14 @@
 """Finds the copies that cannot stand in for views, because a write would show the difference."""
 
+from collections.abc import Hashable
+
 from enzpy.analysis.aliases import Aliases
 from enzpy.errors import Position
 from enzpy.frontend.python.audit import meddling
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import Function, Op, Value
 from enzpy.ir.traverse import Nesting, blocks_in, walk
-from enzpy.library.values import StandIn
+from enzpy.library.values import CopiedIn, StandIn
 
 
 class NeedsViews(Exception):
@@ -16,6 +18,20 @@ class NeedsViews(Exception):
 def require_hidden(function: Function, stand_ins: list[StandIn]) -> None:
     if stand_ins and (positions := _exposed(function, stand_ins)):
         raise NeedsViews(positions)
+
+
+def exposed_copies(
+    function: Function, copies: list[CopiedIn], written: set[Hashable]
+) -> list[CopiedIn]:
+    """The front end knows which are written themselves. The source's writes are found here."""
+    uses = _Uses(function) if copies else None
+    return [
+        copy
+        for copy in copies
+        if uses and copy.stand_in.made in uses.nesting.order
+        if copy.labels & written
+        or uses.shows(copy.stand_in, copy.stand_in.source, copy.stand_in.copy)  # type: ignore[arg-type]
+    ]
 
 
 def _exposed(function: Function, stand_ins: list[StandIn]) -> set[Position | None]:

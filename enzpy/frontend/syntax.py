@@ -8,8 +8,9 @@ from functools import cache
 import libcst as cst
 
 _TRIVIA = ("whitespace", "lpar", "rpar", "comma", "leading_lines", "header", "footer", "semicolon")
-_SCOPES = (cst.FunctionDef, cst.Lambda, cst.ClassDef)
+_SCOPES = (cst.FunctionDef, cst.Lambda, cst.ClassDef, cst.BaseComp)
 _EXITS = (cst.Return, cst.Break, cst.Continue)
+HIDDEN = "_enzpy_item"  # a variable of every function, for the code that stands for its syntax
 
 
 def name_of(name: cst.Name) -> str:
@@ -76,6 +77,10 @@ def can_leave(loop: cst.For | cst.While) -> bool:
     return breaks(loop.body) or can_return(loop)
 
 
+def can_yield(loop: cst.For | cst.While) -> bool:
+    return any(isinstance(node, cst.Yield) for node in walk(loop.body, False))
+
+
 def can_return(loop: cst.For | cst.While) -> bool:
     return any(isinstance(node, cst.Return) for node in walk(loop.body, False))
 
@@ -92,7 +97,12 @@ def assigned_names(root: cst.CSTNode) -> list[str]:
     """The names that `root` binds or deletes in its own scope."""
     names: list[str] = []
     for node in walk(root, into_scopes=False):
-        if isinstance(
+        if isinstance(node, cst.BaseComp):
+            names += walrus_targets(node)
+        elif isinstance(node, cst.MatchAs | cst.MatchStar | cst.MatchMapping):
+            captured = node.rest if isinstance(node, cst.MatchMapping) else node.name
+            names += [name_of(captured)] if captured else []
+        elif isinstance(
             node,
             cst.AssignTarget | cst.AugAssign | cst.AnnAssign | cst.For | cst.NamedExpr | cst.Del,
         ):
@@ -104,6 +114,15 @@ def assigned_names(root: cst.CSTNode) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def walrus_targets(comprehension: cst.BaseComp) -> list[str]:
+    """These belong to the function around it."""
+    pending, names = children(comprehension), list[str]()
+    for node in pending:
+        pending += [] if isinstance(node, cst.Lambda) else children(node)
+        names += _targets(node.target) if isinstance(node, cst.NamedExpr) else ()
+    return names
+
+
 def mentioned_names(root: cst.CSTNode) -> list[str]:
     return list(dict.fromkeys(name_of(node) for node in walk(root) if isinstance(node, cst.Name)))
 
@@ -113,7 +132,8 @@ class Scope:
     locals: frozenset[str]
     declared: frozenset[str]  # by `global`
     captured: frozenset[str]  # mentioned by nested functions
-    generator: cst.Yield | None
+    mentioned: frozenset[str]
+    is_generator: bool
 
 
 def parameters(function: cst.FunctionDef | cst.Lambda) -> list[cst.Param]:
@@ -122,10 +142,13 @@ def parameters(function: cst.FunctionDef | cst.Lambda) -> list[cst.Param]:
 
 def scope_of(function: cst.FunctionDef | cst.Lambda) -> Scope:
     nodes = list(walk(function.body, into_scopes=False))
-    declared = {name_of(item.name) for n in nodes if isinstance(n, cst.Global) for item in n.names}
+    declared, outer = (
+        {name_of(item.name) for n in nodes if isinstance(n, cls) for item in n.names}
+        for cls in (cst.Global, cst.Nonlocal)
+    )
     names = {name_of(param.name) for param in parameters(function)} | {
         *assigned_names(function.body)
     }
     captured = {name for n in nodes if isinstance(n, _SCOPES) for name in mentioned_names(n)}
-    generator = next((node for node in nodes if isinstance(node, cst.Yield)), None)
-    return Scope(frozenset(names - declared), frozenset(declared), frozenset(captured), generator)
+    groups = names - declared - outer | {HIDDEN}, declared, captured, mentioned_names(function.body)
+    return Scope(*map(frozenset, groups), any(isinstance(node, cst.Yield) for node in nodes))  # type: ignore[call-arg, arg-type]

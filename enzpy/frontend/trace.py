@@ -4,39 +4,31 @@ import inspect
 import linecache
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from types import CodeType
 from typing import Any
 
-from enzpy import interface, kinds
+from enzpy import interface, kinds, limits
 from enzpy.analysis.aliases import Aliases
 from enzpy.errors import Position, UnsupportedError, unsupported
-from enzpy.frontend import calls, loops, stand_ins  # noqa: F401  (they register their handlers)
-from enzpy.frontend.environment import Environment
-from enzpy.frontend.lowering import REFUSED, Lowering, Unreachable
+from enzpy.frontend import calls, results, sharing, stand_ins
+
+from enzpy.frontend import comprehensions, contexts, loops, patterns  # isort: skip  # noqa: F401
+from enzpy.frontend.environment import Call, Environment
+from enzpy.frontend.heap.lessons import Lessons, is_last_resort
+from enzpy.frontend.lowering import Lowering, Unreachable
+from enzpy.frontend.objects import outside, write_back
+
+from enzpy.frontend.objects import registered  # isort: skip  # noqa: F401
 from enzpy.frontend.python import audit
 from enzpy.interface import Constant, Input, Interface, NumberKind, Request, Result
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import Block, Function, Value
 from enzpy.ir.traverse import walk
-from enzpy.kinds import ArrayKind, ScalarKind
-from enzpy.library import storing, views
+from enzpy.kinds import ScalarKind
 from enzpy.library.complexes.splitting import split_complex
-from enzpy.library.convert import present
-from enzpy.library.values import (
-    Array,
-    Handle,
-    Number,
-    Opaque,
-    Optional,
-    Raises,
-    Refusal,
-    Scalar,
-    Static,
-    Symbol,
-    Tuple,
-)
+from enzpy.library.values import Raises, Refusal, Static
 from enzpy.optimize.dead_code import remove_dead_code
-from enzpy.shadows import holds_floats
 
 _FLAG = ScalarKind("bool", weak=True)
 
@@ -50,71 +42,100 @@ class Trace:
     outputs: list[int]  # the yields that take a seed
 
 
+class _Overtaken(Exception):
+    """The lowering has learned something that it would have had to know from the start."""
+
+
 def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
     needs_view: set[Position | None] = set()
     decisive: set[Position | None] = set()
     first_error: UnsupportedError | None = None
     pin_flags = lenient = False
-    while True:
-        c = Lowering(Environment(pin_flags, pin_sizes=request.target in ("kernel", "thread")))
+    lessons = Lessons(has_memory=request.target == "cpu")
+    for _ in range(limits.LOWERINGS):
+        lessons.begin()
+        c = Lowering(Environment(Call(f, args, request), lessons, pin_flags), lessons)
         c.target, c.launch_rank = request.target, request.rank
         c.needs_view, c.decisive, c.lenient = needs_view, decisive, lenient
         c.modes = ("reverse", "forward") if request.method == "hvp" else (request.method,)
         try:
             return _trace(c, f, args, request)
+        except _Overtaken:
+            pass
         except stand_ins.NeedsViews as found:
             needs_view |= found.args[0]
         except UnsupportedError as error:
+            cures = c.cures_since(0)
+            for facts in filterfalse(is_last_resort, cures):
+                lessons.learn(facts)
+            if lessons.is_stale:
+                continue
             # An input may decide a type, as in `return (y, info) if full_output else y`.
             first_error = first_error or error
             if c.refusals and any(given.kind == _FLAG for given in c.environment.inputs):
                 pin_flags = True
+            elif cures:
+                lessons.learn(cures[0])
             elif c.refusals and not c.conflicts <= decisive:
                 decisive |= c.conflicts
-            elif c.refusals and not lenient and c.target == "cpu":
-                lenient = True
+            elif c.target == "cpu" and not lenient and (c.refusals or lessons.facts):
+                lenient, lessons = True, Lessons(has_memory=True)
             else:
                 needs_only_types = lenient and c.untyped.keys() >= set(c.refusals)
                 raise error if needs_only_types else first_error from None
+    raise first_error or UnsupportedError("the types in this function do not settle; simplify it")
 
 
-def _argument_names(code: CodeType, count: int) -> list[str]:
-    named = code.co_varnames[: min(count, code.co_argcount)]
+def _argument_names(code: CodeType, skipped: int, count: int) -> list[str]:
+    named = code.co_varnames[skipped : min(skipped + count, code.co_argcount)]
     is_variadic = code.co_flags & inspect.CO_VARARGS
     rest = code.co_varnames[code.co_argcount + code.co_kwonlyargcount] if is_variadic else "arg"
     return [*named, *(f"{rest}_{number}" for number in range(count - len(named)))]
 
 
 def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
-    function = kinds.named_function(f)
+    function, skipped = kinds.unwrapped(f)
     assert function is not None
     code = function.__code__
     text = linecache.getline(code.co_filename, code.co_firstlineno, function.__globals__)
     c.position = Position(code.co_filename, code.co_firstlineno, 0, text.rstrip(), code.co_name)
-    c.environment.assumptions[kinds.FUNCTION] = kinds.kind_of(f)
+    start, callee = c.position, c.environment.read(kinds.FUNCTION, "f")
     placed = len(args) - len(request.keywords)
-    names = [
-        *_argument_names(code, placed),
+    names = c.environment.argument_names = [
+        *_argument_names(code, skipped, placed),
         *request.keywords,
     ]
-    symbols = []
-    for number, (value, name, role) in enumerate(zip(args, names, request.roles, strict=True)):
-        symbols.append(c.environment.read((("argument", number),), value, name, role.active))
-        if role.active:
-            c.attempt(lambda: _require_supported(symbols[-1], value, name), None)  # noqa: B023
+    symbols = [c.environment.read((("argument", n),), name) for n, name in enumerate(names)]
     keywords = dict(zip(request.keywords, symbols[placed:], strict=True))
     yields: list[Value] = []
     result: Result = Constant(None)
     returns = True
     try:
-        returned = calls.call_function(c, Static(f, kinds.FUNCTION), symbols[:placed], keywords)
-        result = c.attempt(lambda: _result(c, returned, yields), result)
+        outside.load_growing_lists(c)
+        if isinstance(callee, Static):  # this one never runs in Python instead
+            returned = calls.call_function(c, callee, symbols[:placed], keywords)
+        else:
+            returned = calls.call(c, callee, symbols[:placed], keywords)
+        result = c.attempt(lambda: results.result_of(c, returned, yields), result)
+        write_back.write_back(c)
     except Refusal as refusal:
         c.report(refusal)
     except Raises as wrong_call:
         raise wrong_call.error(wrong_call.message) from None
     except Unreachable:
         returns = False
+    for path, description in c.environment.unsupported.items():
+        c.position, name = start, names[path[0][1]]
+        problem = f"differentiating by `{name}` is not supported: it holds {description}"
+        c.report(
+            Refusal(
+                problem,
+                "Pass numbers, arrays of single or double precision, or containers of those.",
+            )
+        )
+    if c.lessons.is_stale and not c.refusals:
+        raise _Overtaken
+    assert c.refusals or not c.spoiled, "a refused value was used, and its refusal is lost"
     body = Block(c.environment.parameters)
     body.ops, body.yields = c.environment.prologue.block.ops + c.block.ops, yields
     lowered = Function(getattr(f, "__name__", code.co_name), body)
@@ -123,7 +144,9 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
     inputs = tuple(c.environment.inputs)
     if not c.refusals:
         stand_ins.require_hidden(lowered, c.stand_ins)
-    if not c.refusals or c.reported_before:
+        sharing.check_copies(c, lowered, c.copied_in)
+        sharing.check_python(c, lowered)
+    if not c.refusals or (c.reported_before and not c.lessons.is_stale):
         remove_dead_code(lowered)
         _split_and_audit(c, lowered, inputs)
     if c.refusals:
@@ -133,6 +156,9 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
     written = frozenset(number for number, param in enumerate(body.params) if param in targets)
     if shared := audit.shared_with_python(lowered, [inputs[number] for number in sorted(written)]):
         raise unsupported(shared)
+    sharing.check_identities(c, inputs, written)
+    if c.refusals or c.lessons.is_stale:
+        raise unsupported(c.refusals)
     described = Interface(
         tuple(c.environment.assumptions.items()),
         inputs,
@@ -160,56 +186,6 @@ def _split_and_audit(c: Lowering, lowered: Function, inputs: Sequence[Input]) ->
     places = {op.position for op in reached}
     moot = {text for text, maker in c.untyped.items() if maker.position in places}
     c.refusals = [text for text in c.refusals if text not in moot]
-
-
-def _require_supported(symbol: Symbol, value: Any, name: str) -> None:
-    if isinstance(symbol, Tuple):
-        for item, part in zip(symbol.items, value, strict=True):
-            _require_supported(item, part, name)
-    elif isinstance(symbol, Opaque) and holds_floats(value):
-        raise Refusal(
-            f"differentiating by `{name}` is not supported: it holds {symbol.describe()}",
-            "Pass numbers, arrays of single or double precision, or tuples of those.",
-        )
-
-
-def _result(c: Lowering, value: Symbol, yields: list[Value]) -> Result:
-    if isinstance(value, Optional):
-        advice = "Return a value of one type on every path."
-        c.refuse_unless(
-            value.present, "the function returned None on the path that it took", advice
-        )
-        return _result(c, value.value, yields)
-    if isinstance(value, Scalar) and value.is_boxed:
-        return _result(c, storing.to_array(c, value), yields)
-    if isinstance(value, Scalar):
-        yields.append(value.value)
-        return ScalarKind(value.type.name, value.weak)
-    if isinstance(value, Number):
-        yields += [value.real, value.is_int, value.integer]
-        return NumberKind()
-    if isinstance(value, Array):
-        buffer = (
-            value.buffer
-            if value.starts is None and not value.frozen
-            else views.copied(c, value).buffer
-        )
-        yields.append(buffer)
-        return ArrayKind(value.element.name, value.rank)
-    if isinstance(value, Tuple) and not value.fields:
-        return interface.Sequence(
-            tuple(_result(c, item, yields) for item in value.items), value.container == "list"
-        )
-    if isinstance(value, Static) and (value.object is None or type(value.object) is str):
-        return Constant(value.object)
-    c.spoiled += value is REFUSED
-    if isinstance(value, Handle):  # the call is the line to change, not the `def`
-        c.position = value.maker.position or c.position
-    present(c, value)
-    raise Refusal(
-        f"returning {value.describe()} is not supported",
-        "Return numbers, arrays or tuples of those.",
-    )
 
 
 def _outputs(seeded: Result) -> list[int]:

@@ -79,6 +79,15 @@ class Builder:
         op = self.effect("alloc", *shape, zeroed=zeroed, slot=Slot(), **attrs)
         return op.add_result(type_, name)
 
+    def new_pool(
+        self, type_: BufferType, shape: Sequence[Value], family: Slot, zeroed: bool
+    ) -> Value:
+        op = self.effect("pool", *shape, slot=Slot(), family=family, zeroed=zeroed)
+        return op.add_result(type_)
+
+    def pool_like(self, pool: Op, zeroed: bool) -> Value:
+        return self.new_pool(pool.result.buffer_type, pool.args, pool.attrs["family"], zeroed)
+
     def load(self, buffer: Value, index: Sequence[Value]) -> Value:
         return self.effect("load", buffer, *index).add_result(buffer.buffer_type.element)
 

@@ -32,6 +32,12 @@ the type of their result, unless noted. Indices are already checked and not nega
     add_product(m, n, k, *c, *a, *b)    c += a @ b. Each matrix is a buffer, its first index, and
                             the steps of that down and across. Only the last pass makes this.
 
+    pool(*shape)            a buffer in `slot` whose first axis grows. It is made at the top of a
+                            function, is only ever indexed, and has no `dim` on that axis.
+    claim(n)                every pool of this `family` is at least n long from here on
+    pool_now(*shape)        a pool's memory, which lasts until the next claim. Only the last pass
+                            makes this.
+
     check(ok)               raises `error` with `message` unless ok
     host(*values)           runs `call` in Python, to print or to raise
     python(*values)         runs `call` in Python, which gives back numbers and new buffers
@@ -66,6 +72,8 @@ The host has these, and buffers whose memory is the GPU's.
     launch(threads, *values)    runs the kernel `callee`
     duplicate(b)            a new buffer with b's contents
     combined(b, threads)    what each block has left in b, combined as `how` says
+
+While the front end lowers a recursive function, `recurse(*values)` is a call of its `machine`.
 
 Only the front end has complex numbers. A cast of one takes its real part, and its `abs` is complex.
 
@@ -121,10 +129,10 @@ WRITES = frozenset(["store", "accumulate"])
 ACCESSES = READS | WRITES
 IN_FLAT_LOOP = PURE | ACCESSES | {"if"}  # all that a loop may hold if it is to vectorise
 OPAQUE = frozenset(["host", "python", "apply"])  # no pass sees inside; each reads its buffers
-OBSERVABLE = OPAQUE | {"check", "apart", "barrier"}
+OBSERVABLE = OPAQUE | {"check", "apart", "barrier", "claim", "recurse"}
 PUSHES = frozenset(["push", "push_frame"])
 POPS = frozenset(["pop", "pop_frame"])
-MAKES_BUFFER = frozenset(["alloc", "push_frame", "pop_frame", "shadow_of"])
+MAKES_BUFFER = frozenset(["alloc", "push_frame", "pop_frame", "shadow_of", "pool", "pool_now"])
 ALL = (
     PURE
     | ACCESSES
@@ -228,6 +236,12 @@ def has_effects(op: Op) -> bool:
 def placement(allocation: Op) -> dict[str, str]:
     """What the shadow of an allocation has in common with it."""
     return {"space": allocation.attrs["space"]} if "space" in allocation.attrs else {}
+
+
+def is_pool(buffer: Value) -> bool:
+    while (retyped := buffer.made_by("paired", "parts")) is not None:
+        buffer = retyped.args[0]
+    return buffer.made_by("pool") is not None
 
 
 def is_shared(buffer: Value) -> bool:

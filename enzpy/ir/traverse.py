@@ -97,7 +97,7 @@ def clone(op: Op, mapping: dict[Value, Value], copies: dict[Op, Op] | None = Non
         copy.yields = [mapping.get(value, value) for value in block.yields]
         blocks.append(copy)
     twin = type(op)(op.code, args, op.position, op.attrs, blocks)
-    if op.code == "alloc" and op.attrs["slot"] is not None:
+    if op.code in ("alloc", "pool") and op.attrs["slot"] is not None:
         twin.attrs["slot"] = Slot()
     for result in op.results:
         mapping[result] = twin.add_result(result.type, result.name)

@@ -21,10 +21,11 @@ from enzpy.library.convert import (
     truncated,
     truth,
 )
-from enzpy.library.merge import ScalarForm, form_of, join, leaves, select
+from enzpy.library.forms import ScalarForm, form_of, join
+from enzpy.library.merge import leaves, select
 from enzpy.library.messages import text
 from enzpy.library.operators import binary
-from enzpy.library.registry import FUNCTIONS, composite, implements
+from enzpy.library.registry import FUNCTIONS, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.values import (
     NONE,
@@ -44,7 +45,6 @@ from enzpy.library.values import (
 from enzpy.library.views import converted
 
 _ZERO = literal(0)
-FUNCTIONS[any], FUNCTIONS[all] = composite(composites.any_of), composite(composites.all_of)
 
 
 @implements(float)
@@ -74,11 +74,6 @@ def _int(c: Context, x: Symbol = _ZERO, /) -> Symbol:
     return rounded_to_int(c, x, "trunc")
 
 
-@implements(bool, operator.truth)
-def _bool(c: Context, x: Symbol = _ZERO, /) -> Symbol:
-    return Scalar(truth(c, x))
-
-
 @implements(str)
 def _str(c: Context, x: Symbol, /) -> Symbol:
     return text(c, "format", (Static("{!s}"), x))
@@ -102,7 +97,6 @@ def _pow(c: Context, base: Symbol, exp: Symbol, mod: Symbol = NONE) -> Symbol:
     return c.inline(composites.modular_power, Scalar(x), Scalar(n), Scalar(m))
 
 
-FUNCTIONS[operator.not_] = lambda c, a, /: Scalar(c("not", truth(c, a)))
 FUNCTIONS[operator.index] = lambda c, a, /: Scalar(as_index(c, a))
 
 
@@ -146,11 +140,6 @@ def starting_value(c: Context, iterable: Symbol, start: Symbol) -> Symbol:
     if narrow and isinstance(start, Scalar) and start.weak and start.type == INT:
         return Scalar(promoted(c, start, narrow), weak=False) if narrow.size < INT.size else start
     return start
-
-
-@implements(sum)
-def _sum(c: Context, iterable: Symbol, /, start: Symbol = _ZERO) -> Symbol:
-    return c.inline(composites.total, iterable, starting_value(c, iterable, start))
 
 
 def _extreme(c: Context, code: str, args: tuple[Symbol, ...]) -> Symbol:

@@ -99,7 +99,9 @@ def as_integer(c: Context, value: Symbol) -> Scalar:
     if scalar.type.is_float:
         raise Refusal(
             "an integer is needed here, and this value is a float on at least one path",
-            "Convert it with `int(...)`, or divide with `//`.",
+            "Convert it with `int(...)`, or divide with `//`."
+            + " A list whose length varies keeps integers apart from floats only in tuples."
+            * scalar.maybe_int,
         )
     return scalar
 

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from enzpy.devices import driver
 from enzpy.ir.nodes import Const, const
-from enzpy.library import flat, gathering, slicing, storing, views
+from enzpy.library import flat, gathering, sequences, slicing, storing, views
 from enzpy.library.convert import present
-from enzpy.library.merge import select
 from enzpy.library.registry import SUBSCRIPTS
 from enzpy.library.values import (
     NONE,
@@ -52,7 +51,7 @@ def get_item(c: Context, container: Symbol, subscript: Symbol) -> Symbol:
         return flat.get_item(c, container, subscript)
     if isinstance(container, Tuple):
         return _tuple_item(c, container, subscript)
-    if isinstance(container, Sequence) and container.name == "range" and _reverses(subscript):
+    if isinstance(container, Sequence) and container.name == "range" and reverses(subscript):
         return replace(container, descending=not container.descending)
     if isinstance(container, Static) and id(container.object) in SUBSCRIPTS:
         return SUBSCRIPTS[id(container.object)](c, subscript)
@@ -66,7 +65,7 @@ def get_item(c: Context, container: Symbol, subscript: Symbol) -> Symbol:
     raise Refusal(f"{container.describe()} cannot be indexed", "Use an array or a tuple.")
 
 
-def _reverses(cut: Symbol) -> bool:
+def reverses(cut: Symbol) -> bool:
     return isinstance(cut, Slice) and (cut.start, cut.stop, cut.step) == (NONE, NONE, literal(-1))
 
 
@@ -80,10 +79,7 @@ def _tuple_item(c: Context, container: Tuple, subscript: Symbol) -> Symbol:
         if not isinstance(position, Const) or not 0 <= position.value < len(container.items):
             raise Raises(IndexError, "index out of range")
         return container.items[position.value]
-    chosen = container.items[0]
-    for number, item in enumerate(container.items[1:], start=1):
-        chosen = select(c, c("eq", position, number), item, chosen)
-    return chosen
+    return sequences.item_at(c, container.items, position)
 
 
 def set_item(c: Context, container: Symbol, subscript: Symbol, value: Symbol) -> None:
@@ -91,10 +87,6 @@ def set_item(c: Context, container: Symbol, subscript: Symbol, value: Symbol) ->
     if isinstance(container, flat.Flat):
         flat.set_item(c, container, subscript, value)
         return
-    if isinstance(container, Tuple) and container.container == "list":
-        raise Refusal(
-            "changing a list is not supported", "Use a NumPy array, such as `np.zeros(n)`."
-        )
     if isinstance(container, Tuple) or is_none(container):
         raise Raises(TypeError, f"{container.describe()} does not support item assignment")
     if not isinstance(container, Array):

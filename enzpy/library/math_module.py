@@ -9,7 +9,7 @@ from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import FLOAT, FLOAT32, INT, ScalarType
 from enzpy.library import composites
 from enzpy.library.arithmetic import binary
-from enzpy.library.builtin import rounded_to_int, starting_value
+from enzpy.library.builtin import rounded_to_int
 from enzpy.library.convert import as_float, as_index, as_real, as_scalar
 from enzpy.library.registry import FUNCTIONS, composite, implements
 from enzpy.library.values import NONE, Context, Scalar, Symbol, Tuple, is_none, literal
@@ -67,7 +67,7 @@ for _name in (
 ):
     _register(_name)
 
-FUNCTIONS[math.fsum], FUNCTIONS[math.dist] = composite(composites.fsum), composite(composites.dist)
+FUNCTIONS[math.dist] = composite(composites.dist)
 FUNCTIONS[composites.gcd] = composite(composites.gcd)  # other composites call it
 implements(getattr(math, "sumprod", None))(composite(composites.sumprod))
 
@@ -142,11 +142,6 @@ def _isclose(
     c: Context, a: Symbol, b: Symbol, *, rel_tol: Symbol = _RELATIVE, abs_tol: Symbol = _ZERO
 ) -> Symbol:
     return c.inline(composites.isclose, *_floats(c, a, b, rel_tol, abs_tol))
-
-
-@implements(math.prod)
-def _prod(c: Context, iterable: Symbol, /, *, start: Symbol = _ONE) -> Symbol:
-    return c.inline(composites.product, iterable, starting_value(c, iterable, start))
 
 
 @implements(math.gcd)

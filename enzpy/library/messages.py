@@ -7,7 +7,7 @@ from enzpy.ir.nodes import FALSE, Value
 from enzpy.ir.opcodes import ExceptionClass, HostCall
 from enzpy.kinds import builtin_base
 from enzpy.library.registry import implements
-from enzpy.library.templates import template
+from enzpy.library.templates import Built, template
 from enzpy.library.values import (
     NONE,
     Array,
@@ -46,6 +46,8 @@ def is_exception_class(value: Any) -> bool:
 def _snapshot(c: Context, value: Symbol) -> Symbol:
     if isinstance(value, Tuple):
         return replace(value, items=tuple(_snapshot(c, item) for item in value.items))
+    if isinstance(value, Built):
+        return replace(value, parts=tuple(_snapshot(c, part) for part in value.parts))
     if isinstance(value, Optional):
         return replace(value, value=_snapshot(c, value.value))
     if isinstance(value, Scalar) and value.type.is_float:
@@ -57,7 +59,7 @@ def _snapshot(c: Context, value: Symbol) -> Symbol:
 
 def with_derivatives(value: Symbol) -> Symbol:
     """A string's parts, without the stops that `text` put on them."""
-    if isinstance(value, Text):
+    if isinstance(value, Text | Built):
         return replace(value, parts=tuple(map(with_derivatives, value.parts)))
     if isinstance(value, Tuple):
         return replace(value, items=tuple(map(with_derivatives, value.items)))

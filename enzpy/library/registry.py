@@ -16,6 +16,7 @@ ARRAY_ATTRIBUTES: dict[str, Meaning] = {}
 UFUNC_METHODS: dict[str, Meaning] = {}  # these take the ufunc, as a `Static`
 SUBSCRIPTS: dict[int, Meaning] = {}  # for objects such as `np.r_`, by id
 EXACT_LAYOUT: set[Meaning] = set()
+TAKE_OBJECTS: set[Meaning] = set()  # the others get what a list holds, in place of the list
 
 LIBRARY_ADVICE = (
     "Write it with functions that enzpy supports, or compute it outside and pass it in."

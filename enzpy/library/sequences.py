@@ -1,5 +1,6 @@
 """Things to iterate over: `range`, `enumerate`, `zip`, `reversed`, arrays and tuples."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numba
@@ -9,13 +10,13 @@ from enzpy.kinds import LONGEST_SEQUENCE
 from enzpy.library import views
 from enzpy.library.arithmetic import binary
 from enzpy.library.convert import as_index, present, require_fits, truth
+from enzpy.library.merge import pick
 from enzpy.library.registry import implements
 from enzpy.library.values import (
     NONE,
     Array,
     Context,
     Raises,
-    Refusal,
     Scalar,
     Sequence,
     Slice,
@@ -37,17 +38,23 @@ def as_sequence(c: Context, value: Symbol) -> Sequence:
     if isinstance(found, Array) and found.rank:
         return Sequence(ZERO, found.shape[0], lambda k: views.row(c, found, k))
     if isinstance(found, Tuple):
-
-        def item(k: Value) -> Symbol:
-            assert isinstance(k, Const)
-            return found.items[k.value]
-
-        return Sequence(ZERO, const(len(found.items)), item, unrolled=len(found.items))
+        count = len(found.items)
+        return Sequence(ZERO, const(count), lambda k: item_at(c, found.items, k), unrolled=count)
     if isinstance(found, Scalar | Array) or is_none(found):
         raise Raises(TypeError, f"{found.describe()} is not iterable")
-    raise Refusal(
-        f"iterating over {found.describe()} is not supported", "Use an array, a tuple or `range`."
-    )
+    return c.sequence(found)
+
+
+def item_at(c: Context, items: tuple[Symbol, ...], index: Value) -> Symbol:
+    """If the items differ in type, the code is specialised on an index that allows it."""
+    if not items:
+        raise Raises(IndexError, "index out of range")
+    try:
+        return pick(c, index, items)
+    except Undecided:
+        if (fixed := c.constant(index)) is None:
+            raise
+        return pick(c, fixed, items)
 
 
 def length(c: Context, sequence: Sequence) -> Value:
@@ -70,6 +77,7 @@ def items_of(c: Context, value: Symbol) -> list[Symbol]:
         raise Undecided(
             f"the length of {value.describe()} is not known when the function is compiled",
             "Name each item, as in `x[0], x[1]`.",
+            *sequence.cures,
         )
     return [nth(c, sequence, const(k)) for k in range(fixed.value)]
 
@@ -80,7 +88,8 @@ def unpack(c: Context, value: Symbol, count: int) -> list[Symbol]:
     if (isinstance(actual, Const) and actual.value != count) or (
         sequence.unrolled is not None and sequence.unrolled < count
     ):
-        raise Raises(ValueError, problem)
+        is_short = (sequence.unrolled or count) < count or getattr(actual, "value", count) < count
+        raise Raises(ValueError, f"{'not enough' if is_short else 'too many'} values: {problem}")
     c.raise_unless(c("eq", actual, count), ValueError, problem)
     return [nth(c, sequence, const(k)) for k in range(count)]
 
@@ -119,7 +128,15 @@ def _enumerate(c: Context, iterable: Symbol, start: Symbol = _ZERO) -> Symbol:
     def item(k: Value) -> Symbol:
         return Tuple((binary(c, "add", Scalar(k), first), nth(c, inner, k)))
 
-    return Sequence(ZERO, length(c, inner), item, unrolled=inner.unrolled, name="enumerate")
+    return derived(length(c, inner), item, "enumerate", inner)
+
+
+def derived(count: Value, item: Callable[[Value], Symbol], name: str, *inner: Sequence) -> Sequence:
+    """A sequence that takes an item from each of the `inner` ones at a time."""
+    unrolled = min((s.unrolled for s in inner if s.unrolled is not None), default=None)
+    checks = tuple(check for each in inner for check in each.checks)
+    cures = tuple(cure for each in inner for cure in each.cures)
+    return Sequence(ZERO, count, item, False, unrolled, name, checks=checks, cures=cures)
 
 
 @implements(zip)
@@ -130,10 +147,7 @@ def _zip(c: Context, *iterables: Symbol, strict: Symbol = _FALSE) -> Symbol:
         allowed = c("or", c("not", truth(c, strict)), c("eq", other, shortest))
         c.raise_unless(allowed, ValueError, "zip() arguments differ in length")
         shortest = c("min", shortest, other)
-    unrolled = min((s.unrolled for s in inner if s.unrolled is not None), default=None)
-    return Sequence(
-        ZERO, shortest, lambda k: Tuple(tuple(nth(c, s, k) for s in inner)), False, unrolled, "zip"
-    )
+    return derived(shortest, lambda k: Tuple(tuple(nth(c, s, k) for s in inner)), "zip", *inner)
 
 
 @implements(reversed)
@@ -154,16 +168,6 @@ def _len(c: Context, value: Symbol, /) -> Symbol:
     return Scalar(sequence.stop if isinstance(value, Array) else length(c, sequence))
 
 
-@implements(list)
-def _list(c: Context, value: Symbol = Tuple(()), /) -> Symbol:  # noqa: B008
-    return Tuple(tuple(items_of(c, value)), "list")
-
-
 @implements(slice)
 def _slice(c: Context, first: Symbol, last: Symbol | None = None, by: Symbol = NONE, /) -> Symbol:
     return Slice(NONE, first, NONE) if last is None else Slice(first, last, by)
-
-
-@implements(tuple)
-def _tuple(c: Context, value: Symbol = Tuple(()), /) -> Symbol:  # noqa: B008
-    return Tuple(tuple(items_of(c, value)))

@@ -30,6 +30,8 @@ def _memory_as(c: Context, array: Array, shape: Shape) -> Array:
 
 def _in_flat_memory(c: Context, array: Array, shape: Shape, steps: Sequence[Value]) -> Array:
     """A view that starts where `array` does, with steps that count the buffer's elements."""
+    if array.is_in_arena:  # its buffer is flat already, and has no length
+        return replace(array, shape=shape, steps=(tuple(steps),))
     whole = tuple(c.shape(array.buffer))
     start: Value = ZERO
     for first, unit in zip(views.mapping(array)[0], _steps_for(c, whole), strict=True):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from string import Formatter
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from enzpy.ir.opcodes import Joined, Operand, Outside, Template
 from enzpy.library import sequences
 from enzpy.library.complexes.splitting import to_reals
 from enzpy.library.convert import as_index
+from enzpy.library.references import OneOf
 from enzpy.library.values import (
     NONE,
     Array,
@@ -102,6 +104,19 @@ def template(
         return joined("if", Scalar(value.is_int), Scalar(value.integer), Scalar(value.real))
     if isinstance(value, Optional):
         return joined("if", Scalar(value.present), value.value, NONE)
+    if isinstance(value, OneOf):
+        return joined("host.picked", Scalar(value.index), *value.options)
+    if (
+        isinstance(value, Tuple)
+        and value.container in ("dict", "set", "object")
+        and not value.fields
+    ):
+        pairs = Built("zip", (Tuple(value.keys), Tuple(value.items)))
+        if value.cls is not None:
+            return joined("host.instance", value.cls, pairs, as_str=False)
+        return joined(value.container, pairs if value.container == "dict" else Tuple(value.keys))
+    if isinstance(value, Tuple) and value.cls is not None:
+        return joined("tuple.__new__", value.cls, Tuple(value.items), as_str=False)
     if isinstance(value, Tuple) and not value.fields:
         return joined("list" if value.container == "list" else "tuple", *value.items, as_str=False)
     if isinstance(value, Tuple) and as_str:
@@ -125,13 +140,15 @@ def template(
         parts = list(value.parts)
         if value.kind == "%" and isinstance(parts[1], Tuple) and parts[1].fields:
             parts[1] = Tuple(parts[1].items)
-        pairs = zip(parts, [True, *_shown_as_str(value)], strict=True)
-        return Joined(value.kind, tuple(template(c, x, operands, plain) for x, plain in pairs))
+        shown = zip(parts, [True, *_shown_as_str(value)], strict=True)
+        return Joined(value.kind, tuple(template(c, x, operands, plain) for x, plain in shown))
     if isinstance(value, Static):
         if is_none(value) or type(value.object) is str:
             return value.object
         if as_str and isinstance(value.object, int | type | np.dtype):
             return str(value.object)
+        if value.object is SimpleNamespace:
+            return Outside(c.outside((("library", "types:SimpleNamespace"),)))
         if path := value.path or value.origin:
             return Outside(c.outside(path))
     raise Refusal(

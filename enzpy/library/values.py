@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,14 +12,17 @@ from enzpy.errors import Position
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import TRUE, Const, Op, Value, const
 from enzpy.ir.types import SCALAR_TYPES, ScalarType
-from enzpy.kinds import DTYPES, PYTHON_SCALARS, Path, library_name
+from enzpy.kinds import DTYPES, PYTHON_SCALARS, Absent, Path, library_name
+
+Fact = tuple[str, Any]  # something for the next lowering to do differently
+Cure = frozenset[Fact]
 
 
 class Refusal(Exception):
-    """The construct being lowered cannot be compiled."""
+    """The construct being lowered cannot be compiled. Any one of `cures` might change that."""
 
-    def __init__(self, problem: str, advice: str) -> None:
-        self.problem, self.advice = problem, advice
+    def __init__(self, problem: str, advice: str, *cures: Cure) -> None:
+        self.problem, self.advice, self.cures = problem, advice, cures
 
 
 class Undecided(Refusal):
@@ -47,6 +50,7 @@ class Scalar(Symbol):
     unsure: bool = False  # NumPy's here, but Python's own on some of the paths that lead here
     # It may stand in for the 0-d array that is made at one of these places. None: it may not.
     boxes: frozenset[Position | None] = frozenset({None})
+    maybe_int: bool = False  # a float here, but an integer on some of those paths
 
     @property
     def type(self) -> ScalarType:
@@ -89,6 +93,8 @@ class Array(Symbol):
     writable: Value = TRUE
     frozen: bool = False  # read through `stop_gradient`
     order_known: bool = True  # NumPy would keep the axes in memory in the same order
+    origins: frozenset[Hashable] = frozenset()  # if it lies in the arena: how it got there
+    home: Hashable = None  # names its buffer, on its way into memory that cannot hold one
 
     @property
     def element(self) -> ScalarType:
@@ -98,17 +104,24 @@ class Array(Symbol):
     def rank(self) -> int:
         return len(self.shape)
 
+    @property
+    def is_in_arena(self) -> bool:
+        """The parts of a complex array that is there are not: they have a buffer of their own."""
+        return bool(self.origins) and self.buffer.buffer_type.rank == 1
+
     def describe(self) -> str:
         return f"a {self.rank}-D array of {self.element}"
 
 
 @dataclass(frozen=True)
 class Tuple(Symbol):
-    """A tuple, a named tuple, or a list that is only read."""
+    """A tuple or a named tuple, or what a "list", a "dict" or an "object" holds at one moment."""
 
     items: tuple[Symbol, ...]
     container: str = "tuple"
     fields: tuple[str, ...] = ()
+    cls: Static | None = None
+    keys: tuple[Symbol, ...] = ()
 
     def describe(self) -> str:
         return f"a {self.container} of {len(self.items)}"
@@ -121,6 +134,15 @@ class Static(Symbol):
     object: Any
     path: Path | None = None
     origin: Path | None = None  # leads to it even if it is a library's
+
+    def _identity(self) -> Hashable:
+        return self.object if type(self.object) is str else (id(self.object), self.path)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Static) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
 
     def describe(self) -> str:
         if self.object is None or type(self.object) is str:
@@ -145,9 +167,12 @@ class Sequence(Symbol):
     stop: Value
     item: Callable[[Value], Symbol]
     descending: bool = False
-    unrolled: int | None = None  # a bound on the length, if items must be taken one by one
+    unrolled: int | None = None  # a bound on the length, if items may differ in type
     name: str = "range"  # any other can be consumed only once
     parallel: bool = False  # a `prange`
+    # That an iteration has left the length alone, given whether another is to follow.
+    checks: tuple[Callable[[Value], None], ...] = ()
+    cures: tuple[Cure, ...] = ()  # for a length that has to be known
 
     def describe(self) -> str:
         return f"a `{self.name}` object"
@@ -169,6 +194,7 @@ class Method(Symbol):
     receiver: Symbol
     function: Callable[..., Symbol]
     name: str
+    takes_objects: bool = False  # as themselves, and not what they hold
 
     def describe(self) -> str:
         return self.name
@@ -244,6 +270,14 @@ class StandIn(NamedTuple):
     from_python: bool = False  # any later call of Python may write the original
 
 
+class CopiedIn(NamedTuple):
+    """A copy in the arena where Python has a reference. It is known by each of its `labels`."""
+
+    stand_in: StandIn
+    labels: frozenset[Hashable]
+    cures: tuple[Cure, ...]
+
+
 NONE = Static(None)
 EVERYTHING = Slice(NONE, NONE, NONE)
 
@@ -260,6 +294,9 @@ class Context(Builder):
         self.stand_ins: list[StandIn] = []
         self.magnitudes: dict[Array, tuple[Array, Op]] = {}  # the source of an `abs`, and its end
         self.needs_view: set[Position | None] = set()  # where a stand-in has proved not to do
+        self.copied_in: list[CopiedIn] = []
+        self.written: set[Hashable] = set()  # the origins of what is written in the arena
+        self.last_resorts: tuple[Cure, ...] = ()  # for whatever goes wrong here
 
     @property
     def in_kernel(self) -> bool:
@@ -267,6 +304,21 @@ class Context(Builder):
 
     def once(self, key: object, make: Callable[[Builder], Value]) -> Value:
         """What `make` builds at the start of the function, when first asked for by `key`."""
+        raise NotImplementedError
+
+    def pool(self, family: Hashable, name: Hashable, type_: ScalarType, *row: Value) -> Value:
+        """A buffer that grows with its family."""
+        raise NotImplementedError
+
+    def buffer_at(self, home: Hashable) -> Value:
+        raise NotImplementedError
+
+    def take_from(self, family: Hashable, count: Value) -> Value:
+        """The first of `count` rows of a family's pools that nothing else uses."""
+        raise NotImplementedError
+
+    def sequence(self, value: Symbol) -> Sequence:
+        """The items of a container, an iterator or an object."""
         raise NotImplementedError
 
     def constant(self, value: Value) -> Const | None:
@@ -306,6 +358,10 @@ class Context(Builder):
 
 def is_none(value: Symbol) -> bool:
     return isinstance(value, Static) and value.object is None
+
+
+def is_absent(value: Symbol) -> bool:
+    return isinstance(value, Static) and value.object is Absent
 
 
 def literal(value: Any) -> Symbol:

@@ -57,10 +57,12 @@ def read(c: Context, array: Array, index: Sequence[Value]) -> Scalar:
 
 
 def write(c: Context, array: Array, index: Sequence[Value], value: Value) -> None:
+    c.written |= array.origins
     c.store(array.buffer, buffer_index(c, array, index), value)
 
 
 def require_writable(c: Context, array: Array) -> None:
+    c.written |= array.origins
     c.raise_unless(array.writable, ValueError, "assignment destination is read-only")
 
 

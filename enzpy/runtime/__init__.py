@@ -30,6 +30,7 @@ from enzpy.runtime.memory import (
 )
 from enzpy.runtime.outside import host_of
 from enzpy.runtime.polygamma import polygamma
+from enzpy.runtime.pools import claim, pool, zeroed_pool
 from enzpy.runtime.scalar import (
     acos,
     acosh,

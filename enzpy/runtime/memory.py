@@ -115,6 +115,9 @@ class SlotWriter:
     def get(self, column: int) -> Any:
         return self.builder.load(_cell(self.builder, self.row, column))
 
+    def set(self, column: int, value: Any) -> None:
+        self.builder.store(value, _cell(self.builder, self.row, column))
+
     def at(self, offset: Any) -> Any:
         return self.builder.gep(self.builder.inttoptr(self.get(POINTER), BYTES), [offset])
 
@@ -128,12 +131,12 @@ class SlotWriter:
         used = self.get(USED)
         top = self.builder.add(used, size)
         self.reserve(top)
-        self.builder.store(top, _cell(self.builder, self.row, USED))
+        self.set(USED, top)
         return self.at(used)
 
     def pop(self, size: Any) -> Any:
         top = self.builder.sub(self.get(USED), size)
-        self.builder.store(top, _cell(self.builder, self.row, USED))
+        self.set(USED, top)
         return self.at(top)
 
 
@@ -168,7 +171,7 @@ class ArrayWriter:
         cgutils.memset(self.builder, data, self.size, 0)
 
 
-def _array_type(*args: Any) -> Any:
+def array_type(*args: Any) -> Any:
     shape, dtype = args[-2:]
     return types.Array(dtype.instance_type, len(shape), "C")
 
@@ -192,7 +195,7 @@ def _clamped(shape: Shape) -> Shape:
     return tuple(max(length, 0) for length in shape)
 
 
-def _uninitialised(shape: Shape, dtype: Any) -> np.ndarray:
+def uninitialised(shape: Shape, dtype: Any) -> np.ndarray:
     try:
         array = as_asked(np.empty(_clamped(shape), dtype), dtype)
     except ValueError:
@@ -202,30 +205,30 @@ def _uninitialised(shape: Shape, dtype: Any) -> np.ndarray:
     return array
 
 
-@primitive(_array_type, _lower_in_slot("empty"))
+@primitive(array_type, _lower_in_slot("empty"))
 def empty(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> np.ndarray:
     """The array in `slot`. Asked for again with the same shape, it holds what it held."""
     if slot not in ws.arrays or ws.arrays[slot].shape != _clamped(shape):
-        ws.arrays[slot] = _uninitialised(shape, dtype)
+        ws.arrays[slot] = uninitialised(shape, dtype)
     return ws.arrays[slot]
 
 
-@primitive(_array_type, _lower_in_slot("zeros"))
+@primitive(array_type, _lower_in_slot("zeros"))
 def zeros(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> np.ndarray:
     array: np.ndarray = empty(ws, slot, shape, dtype)
     array[...] = 0
     return array
 
 
-@primitive(_array_type, _lower_in_slot("push"))
+@primitive(array_type, _lower_in_slot("push"))
 def push_frame(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> np.ndarray:
     """Room for an array on top of a tape, valid until that tape's next push."""
-    frame = _uninitialised(shape, dtype)
+    frame = uninitialised(shape, dtype)
     ws.push(slot, frame)
     return frame
 
 
-@primitive(_array_type, _lower_in_slot("pop"))
+@primitive(array_type, _lower_in_slot("pop"))
 def pop_frame(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> Any:
     return ws.pop(slot)
 
@@ -268,7 +271,7 @@ def tape_top(ws: Workspace, slot: int) -> int:
 
 
 def _lower_rewind(context: Any, builder: Any, _: Any, args: Sequence[Any]) -> Any:
-    builder.store(args[2], _cell(builder, SlotWriter(context, builder, *args[:2]).row, USED))
+    SlotWriter(context, builder, *args[:2]).set(USED, args[2])
     return context.get_dummy_value()
 
 
@@ -293,13 +296,13 @@ def _lower_on_heap(zeroed: bool) -> Any:
     return lower
 
 
-@primitive(_array_type, _lower_on_heap(zeroed=False))
+@primitive(array_type, _lower_on_heap(zeroed=False))
 def heap_empty(shape: Shape, dtype: Any) -> np.ndarray:
     """An array that outlives the block that makes it."""
-    return _uninitialised(shape, dtype)
+    return uninitialised(shape, dtype)
 
 
-@primitive(_array_type, _lower_on_heap(zeroed=True))
+@primitive(array_type, _lower_on_heap(zeroed=True))
 def heap_zeros(shape: Shape, dtype: Any) -> np.ndarray:
     return as_asked(np.zeros(shape, dtype), dtype)
 
@@ -372,7 +375,7 @@ def _lower_shadow_of(context: Any, builder: Any, signature: Any, args: Sequence[
     return array.at(builder.load(found))
 
 
-@primitive(_array_type, _lower_shadow_of)
+@primitive(array_type, _lower_shadow_of)
 def shadow_of(ws: Workspace, number: int, shape: Shape, dtype: Any) -> Any:
     """The shadow of the heap array with this id. For any other id, an array not to be used."""
     if number >= 0:

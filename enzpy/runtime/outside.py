@@ -1,8 +1,9 @@
 """The Python side of a call that compiled code makes to a function of the user's."""
 
+import functools
 import numbers
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -10,7 +11,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from enzpy import forms, kinds
+from enzpy import forms, kinds, structures
 from enzpy.annotations import Active, Duplicated
 from enzpy.errors import UnsupportedError
 from enzpy.rules import ConstWithShadow
@@ -19,6 +20,10 @@ _HOSTS: "WeakValueDictionary[Any, Host]" = WeakValueDictionary()
 _ACCEPTED = {"b": bool, "i": numbers.Integral, "u": numbers.Integral, "f": numbers.Real}
 _EXHAUSTED = object()
 _GLIMPSED = 1024
+
+
+_MUTATORS = """append extend insert pop remove clear sort reverse update setdefault popitem add
+discard __setitem__ __delitem__ __iadd__ __imul__ __ior__ __iand__ __isub__""".split()
 
 
 def host_of(ws: Any) -> "Host":
@@ -44,6 +49,7 @@ class Host:
         self._objects, self._made, self._check = objects, list[Any](), check
         self._watched: dict[str, list[tuple[np.ndarray, bytes]]] = {}  # by the place of the call
         self._shared: list[np.ndarray] = []  # the arrays of the last result that are not new
+        self._lent: list[tuple[Any, dict[str, Any]]] = []
         self._journal: list[tuple[Any, ...]] = []
         self._run, self._replaying = 0, iter(self._journal)
         _HOSTS[ws] = self
@@ -70,6 +76,13 @@ class Host:
             return next(self._replaying)
         before = [array.tobytes() for array in mutable]
         held = [function(*args, **dict(keywords))]
+        while self._lent:
+            made, fields = self._lent.pop()
+            if list(map(id, structures.fields_of(made).values())) != list(map(id, fields.values())):
+                raise UnsupportedError(
+                    f"{where}\n  This call has changed an object that compiled code holds. "
+                    "Return the new value from it."
+                )
         if meddles:
             self._require_unchanged(where)
         self._shared.clear()
@@ -138,6 +151,49 @@ class Host:
         return array
 
     @staticmethod
+    def unchanging(container: Any) -> Any:
+        """A list, a dict or a set of which compiled code has the original."""
+        return _unchanging_class(container.__class__)(container)
+
+    def watched(self, made: Any) -> Any:
+        """An object of which compiled code has the original. The call must not change it."""
+        self._lent.append((made, structures.fields_of(made)))
+        return made
+
+    @staticmethod
+    def write_back(holder: Any, action: tuple[str, Any], value: Any) -> None:
+        what, key = action
+        if what == "extend":
+            holder.extend(value)
+        elif what == "replace":
+            holder[:] = value
+        elif what == "keep" and isinstance(holder, set):
+            holder.clear()
+        elif what == "keep":  # these keys, in this order
+            entries = {each: holder.get(each) for each in value}
+            holder.clear()
+            holder.update(entries)
+        if what == "keep" and isinstance(holder, set):
+            holder.update(value)
+        elif what not in ("extend", "replace", "keep") and not isinstance(holder, set):
+            (structures.put if value[0] else structures.remove)(holder, action, value[1])
+
+    @staticmethod
+    def picked(index: int, *options: Any) -> Any:
+        return options[index]
+
+    @staticmethod
+    def instance(cls: type, fields: Iterable[tuple[str, Any]]) -> Any:
+        return structures.instance(cls, fields)
+
+    @staticmethod
+    def partial(parts: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:
+        placed = len(parts) - len(keywords)
+        return functools.partial(
+            parts[0], *parts[1:placed], **dict(zip(keywords, parts[placed:], strict=True))
+        )
+
+    @staticmethod
     def annotated(is_active: bool, value: Any, shadow: Any) -> Any:
         return Duplicated(value, shadow) if is_active else ConstWithShadow(value, shadow)
 
@@ -167,6 +223,18 @@ class Host:
             return _jitted(function, len(args), tuple(keywords))(*args, *keywords.values())
 
         return call
+
+
+@cache
+def _unchanging_class(cls: Any) -> type:
+    def refuse(*_: Any, **__: Any) -> None:
+        raise UnsupportedError(
+            f"Python that the function calls has changed a {cls.__name__} that compiled code "
+            "holds.\n  Return the new value from the call."
+        )
+
+    names = (name for name in _MUTATORS if hasattr(cls, name))
+    return type(cls.__name__, (cls,), dict.fromkeys(names, refuse))
 
 
 def _arrays_in(value: Any) -> Iterator[np.ndarray]:

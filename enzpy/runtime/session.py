@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from enzpy import kinds, settings
+from enzpy import kinds, paths, settings
 from enzpy.errors import ArgumentError
 from enzpy.overlap import mirrored, mirrored_with_lanes
 from enzpy.runtime.kernel import Kernel
@@ -24,7 +24,7 @@ class Session:
 
     @staticmethod
     def imported(path: kinds.Path) -> Any:
-        return kinds.follow(path, None, ())
+        return paths.follow(path, None, ())
 
     def call(self, entry: Kernel, *args: Any) -> Any:
         names = list(entry.function.__annotations__)[1:]

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from enzpy.errors import ArgumentError, MissingRuleError
+from enzpy.errors import ArgumentError, MissingRuleError, UnsupportedError
 from enzpy.testing import passes
 from enzpy.testing.differences import TOLERANCES, require_slope
-from enzpy.testing.leaves import is_inexact, like, products
+from enzpy.testing.leaves import like, products
 from enzpy.testing.subject import ByPlace, Outcome, Subject, positions_of
 
 _MODES = ("reverse", "forward", "batch", "second")
@@ -28,9 +28,21 @@ class _Claim(NamedTuple):
 class _Checker:
     def __init__(self, subject: Subject, rtol: float | None) -> None:
         self.subject, self.rtol = subject, rtol or TOLERANCES[subject.bits]
-        self.only_read = [
-            p for p in subject.moving if p in subject.arrays and p not in subject.written
-        ]
+        arrays = (p for p in subject.moving if isinstance(subject.parts[p].leaves[0], np.ndarray))
+        self.only_read = [place for place in arrays if place not in subject.written]
+
+    def check(self, mode: str) -> None:
+        subject = self.subject
+        try:
+            getattr(self, mode)()
+        except UnsupportedError as error:
+            # `autodiff` refuses a change of structure, which `vjp` and `jvp` accept.
+            is_final = subject.on_copies or isinstance(error, MissingRuleError)
+            if is_final or not subject.results or not subject.changes_structure():
+                raise
+            subject.check_only_the_result()
+            self.only_read = []
+            getattr(self, mode)()
 
     def reverse(self) -> None:
         subject = self.subject
@@ -102,10 +114,9 @@ class _Checker:
             what = f"in {mode} mode, the value differs from Python's"
             self.require_close(values.result[number], subject.expected.result[number], what)
         for place, expected in subject.expected.final.items():
-            if is_inexact(expected):
-                contents = f"the final contents of {subject.name(place)}"
-                what = f"in {mode} mode, {contents} differ from Python's"
-                self.require_close(values.final[place], expected, what)
+            contents = f"the final contents of {subject.name(place)}"
+            what = f"in {mode} mode, {contents} differ from Python's"
+            self.require_close(values.final[place], expected, what)
 
     def judge_gradients(
         self, mode: str, target: int | None, found: list[tuple[Outcome, ByPlace]]
@@ -125,7 +136,7 @@ class _Checker:
             self.judge(self.slope(mode, place, target), subject.plain, place, claims)
         for direction, tangents in found:
             for other in self.only_read:
-                expected = like(subject.leaves[other], direction if other == place else 0)
+                expected = like(subject.parts[other].value, direction if other == place else 0)
                 what = (
                     f"in {mode} mode, {subject.name(other)} is only read, but its tangent changes"
                 )
@@ -172,10 +183,11 @@ def check_gradient(
 ) -> None:
     """Raise `AssertionError` unless enzpy agrees with finite differences of `f` as plain Python.
 
-    It compares the result and the final contents of the arrays that `f` writes, and their slopes in
-    random directions for each argument in `argnums` (by default, each one that holds floats and is
-    not `Const`). `rtol` is 1e-6 by default, or 1e-2 if anything is in single precision. The
-    arguments are not modified.
+    It compares the result and the final contents of the floats that `f` writes, and their slopes in
+    random directions for each part of each argument in `argnums` (by default, each one that holds
+    floats and is not `Const`). `rtol` is 1e-6 by default, or 1e-2 if anything is in single
+    precision. Neither the arguments nor the object of a method are modified. If `f` changes the
+    structure of an argument in a way that `autodiff` refuses, only the result is checked.
 
     `modes` names any of "reverse", "forward", "batch" (in both directions) and "second" (`hvp`,
     against differences of forward mode). The default is the first two, leaving out one for which a
@@ -188,7 +200,7 @@ def check_gradient(
         checker = _Checker(subject, rtol)
         for mode in chosen:
             try:
-                getattr(checker, mode)()
+                checker.check(mode)
             except MissingRuleError as error:
                 missing.append(error)
                 if modes is not None or len(missing) == len(chosen):

@@ -1,5 +1,6 @@
 """Refusals, and the program's own exceptions."""
 
+import collections
 import functools
 import math
 
@@ -7,7 +8,8 @@ import numpy as np
 import pytest
 
 from enzpy import Duplicated, EnzpyError, Reverse, UnsupportedError, autodiff, grad
-from tests.api.common import CALLS, dot, product, same, sum_squares, vec
+from enzpy.library.registry import LIBRARY_ADVICE
+from tests.api.common import CALLS, dot, same, sum_squares, vec
 
 
 def refusal(f, *args):
@@ -19,7 +21,7 @@ def refusal(f, *args):
 def test_a_refusal_shows_place_line_caret_calls_and_advice(load):
     module = load("""
         def inner(a):
-            return a * {"k": 1.0}["k"]
+            return a * eval("1.0")
 
         def middle(a):
             return inner(a)
@@ -30,13 +32,13 @@ def test_a_refusal_shows_place_line_caret_calls_and_advice(load):
     file = module.__file__
     for _ in CALLS:
         assert refusal(module.f, 1.0).splitlines() == [
-            f"{file}:2: a dict is not supported",
-            '    return a * {"k": 1.0}["k"]',
+            f"{file}:2: calling `eval` is not supported",
+            '    return a * eval("1.0")',
             "               ^",
             "  in inner",
             f"  called from middle at {file}:5",
             f"  called from f at {file}:8",
-            "  Use a tuple, or separate variables.",
+            f"  {LIBRARY_ADVICE}",
         ]
 
 
@@ -44,7 +46,7 @@ def test_every_unsupported_construct_is_listed_once(load):
     module = load("""
         def f(a):
             for i in range(3):
-                kinds = {1, 2}
+                class kinds: pass
             with open("log") as log:
                 pass
             b = eval("a")
@@ -67,8 +69,8 @@ def test_a_refused_program_writes_nothing(load):
 
 @pytest.mark.parametrize(
     "x",
-    [np.ones(2, "float16"), np.ma.ones(2), np.ones(2, ">f8"), {0: 1.0}],
-    ids=["half", "masked", "swapped", "dict"],
+    [np.ones(2, "float16"), np.ma.ones(2), np.ones(2, ">f8"), collections.deque([1.0])],
+    ids=["half", "masked", "swapped", "deque"],
 )
 def test_an_unsupported_argument_is_refused_also_after_a_supported_one(x):
     slope = grad(sum_squares)
@@ -78,7 +80,7 @@ def test_an_unsupported_argument_is_refused_also_after_a_supported_one(x):
             slope(x)
 
 
-@pytest.mark.parametrize("f", [math.sin, np.sin, functools.partial(product, 2.0)])
+@pytest.mark.parametrize("f", [math.sin, np.sin, functools.partial(math.pow, 2.0)])
 def test_a_callable_without_source_of_its_own(f):
     assert "Wrap it in a `def`" in refusal(f, 1.0)
 

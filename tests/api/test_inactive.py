@@ -1,5 +1,8 @@
 """Calls of any Python from code that no derivative passes through."""
 
+import collections
+import contextlib
+import json
 import logging
 import random
 import time
@@ -201,7 +204,7 @@ def test_no_derivative_passes_through_an_inactive_function():
 
 
 def test_an_active_value_cannot_be_stored_in_python_unmarked():
-    history = []
+    history = collections.deque()
 
     def f(x):
         history.append(x)
@@ -213,7 +216,7 @@ def test_an_active_value_cannot_be_stored_in_python_unmarked():
 
 @inactive
 def fill(buffer, x):
-    buffer[:] = sorted(x.tolist())
+    buffer[:] = json.loads(json.dumps(sorted(x.tolist())))
 
 
 def test_python_may_write_an_array_that_has_no_derivative():
@@ -231,7 +234,7 @@ level = np.ones(1)
 
 
 def raise_level():
-    with np.errstate(all="ignore"):
+    with contextlib.suppress(KeyError):
         level[0] += 1
 
 

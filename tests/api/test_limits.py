@@ -86,14 +86,10 @@ def test_calls_that_multiply_when_inlined(load, monkeypatch):
 
 
 def test_sequences_beyond_the_limits():
-    with pytest.raises(UnsupportedError, match=f"more than {kinds.LONGEST_SEQUENCE} items"):
-        grad(sum_squares)((1.0,) * (kinds.LONGEST_SEQUENCE + 1))
+    with pytest.raises(UnsupportedError, match=f"more than {kinds.LONGEST_SEQUENCE} unlike items"):
+        grad(sum_squares)((1.0, 2j) * kinds.LONGEST_SEQUENCE)
     nested = 1.0
     for _ in range(kinds.DEEPEST_SEQUENCE + 1):
         nested = (nested,)
     with pytest.raises(UnsupportedError, match=f"more than {kinds.DEEPEST_SEQUENCE} deep"):
         grad(lambda p: 1.0)(nested)
-
-
-def test_recursion_is_refused(load):
-    refused(load(function("return a if a < 1 else f(a / 2)")), "calls itself")

@@ -21,7 +21,7 @@ from tests.api.common import same, vec
 
 X = vec(1, -2, 3)
 WORK, TABLE, NOISE = np.zeros(3), np.arange(9.0).reshape(3, 3), np.zeros(5000)
-SCALE, HISTORY, WEIGHTS = 1.0, [], {0: 1.0, 2: 3.0}
+SCALE, WEIGHTS = 1.0, {0: 1.0, 2: 3.0}
 
 
 def pass_back(a, seed, tape):
@@ -93,8 +93,7 @@ def test_a_work_buffer_may_be_reused_once_it_is_no_longer_needed():
 
 
 def set_scale(value):
-    global SCALE
-    SCALE = value
+    globals()["SCALE"] = value
 
 
 fill_noise = inactive(lambda value: NOISE.fill(value), returns=None)
@@ -114,15 +113,10 @@ def noisy_for_a_while(x):
     return y
 
 
-def reads_back(x):
-    HISTORY.append(3.0)
-    return HISTORY[-1] * x[0]
-
-
-@pytest.mark.parametrize("f", [scales_for_a_while, noisy_for_a_while, reads_back])
+@pytest.mark.parametrize("f", [scales_for_a_while, noisy_for_a_while])
 @pytest.mark.parametrize("derive", [lambda f: grad(f)(X), lambda f: jacobian(Forward, f, X)])
 def test_a_change_is_refused_even_if_it_is_undone(f, derive):
-    set_scale(1.0), NOISE.fill(0.0), HISTORY.clear()
+    set_scale(1.0), NOISE.fill(0.0)
     with pytest.raises(UnsupportedError, match=r"(?s)python.py:\d+: .* compiled code reads too"):
         derive(f)
 

@@ -11,14 +11,14 @@ from types import ModuleType
 
 import numpy as np
 
-import enzpy.library  # noqa: F401  (it fills the registry)
+import enzpy.frontend.trace  # noqa: F401  (it fills the registry)
 from enzpy.library import registry
 from enzpy.library.complexes.declared import declared
 
 # Each heading lists the modules of enzpy.library whose meanings go under it.
 _TOPICS = {
     "Making arrays": "creation ufuncs ranges grids index_tricks tapers",
-    "Shapes and types": "attributes dtypes",
+    "Shapes and types": "attributes dtypes classes",
     "Elementwise": "elementwise pointwise comparing components",
     "Reductions and scans": "reductions ufunc_methods ignoring_nan",
     "Statistics": "averages quantiles histograms",
@@ -72,6 +72,7 @@ def _registered_in(module):
         (name, value)
         for name, value in sorted(vars(module).items())
         if not name.startswith("_") and callable(value) and value in registry.FUNCTIONS
+        if value is not np.errstate
     ]
 
 

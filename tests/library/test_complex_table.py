@@ -13,7 +13,9 @@ from collections import defaultdict
 import pytest
 
 import enzpy
+import enzpy.frontend.trace  # it fills the registry
 from enzpy.frontend import calls
+from enzpy.frontend.objects import snapshots
 from enzpy.library import registry
 from enzpy.library.complexes import declared
 from tests.library.harness import NAMESPACE, outcome, run
@@ -91,7 +93,15 @@ def given_complex(monkeypatch):
             seen.update([meaning, getattr(meaning, "__wrapped__", None)])
         declared.require_declared(meaning, name, args, keywords)
 
+    def recording_intrinsics(c, meaning, name, args, keywords, *rest):
+        if meaning in registry.TAKE_OBJECTS:  # these are not gated, and take lists as themselves
+            contents = [snapshots.whole(c, x) for x in args]
+            seen.update([meaning] * declared.is_complex_call(meaning, contents, keywords))
+        return call_library(c, meaning, name, args, keywords, *rest)
+
+    call_library = calls._call_library
     monkeypatch.setattr(calls, "require_declared", recording)
+    monkeypatch.setattr(calls, "_call_library", recording_intrinsics)
     return seen
 
 

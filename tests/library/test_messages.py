@@ -86,6 +86,6 @@ def test_exceptions():
         assert (type(found), repr(found)) == (type(expected), repr(expected))
 
 
-@pytest.mark.parametrize("shown", ["(a.dtype,)", "f'{a.dtype!r}'", "[b]", "'%d' % 10**30"])
+@pytest.mark.parametrize("shown", ["(a.dtype,)", "f'{a.dtype!r}'", "'%d' % 10**30"])
 def test_text_that_would_differ_is_refused(shown):
     check_refused(f"print({shown})", *ARGUMENTS[2:], match="part of a message")

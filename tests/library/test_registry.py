@@ -43,7 +43,11 @@ def test_every_method_and_attribute_has_a_row(attributes):
 
 def test_every_entry_of_numpy_is_found_by_its_name():
     named = {function for _, function in function_list.numpy_functions()}
-    homes = {f: getattr(f, "__module__", "numpy") for f in registry.FUNCTIONS}
+    homes = {
+        f: getattr(f, "__module__", "numpy" * isinstance(f, np.ufunc)) or ""
+        for f in registry.FUNCTIONS
+    }
+    del homes[np.errstate]
     assert {f for f, home in homes.items() if home.startswith("numpy")} == named
     assert {id(x) for _, x in function_list.numpy_subscripts()} == registry.SUBSCRIPTS.keys()
 

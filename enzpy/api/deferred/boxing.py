@@ -15,6 +15,8 @@ from enzpy.api.deferred.numba_types import (
     mode_type,
     thunk_type,
 )
+from enzpy.api.deferred.samples import cannot_take
+from enzpy.api.gpu.plain import others
 from enzpy.api.thunks import Tape, Thunk
 from enzpy.errors import UnsupportedError
 
@@ -31,6 +33,8 @@ def typeof(value: Any, context: Any) -> Any:
     if isinstance(value, Tape):
         raise UnsupportedError(_TAPE_STAYS)
     parts = (value.val, value.dval) if isinstance(value, Shadowed) else (value.val,)
+    for other in others(parts, ["tuple"]):  # numba may have no type for it
+        raise cannot_take(f"a {type(other).__name__}")
     found = [typeof_impl(part, context) for part in parts]
     if any(kind is None for kind in found):
         return None

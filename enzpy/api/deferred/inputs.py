@@ -14,7 +14,8 @@ from enzpy.api.deferred import arrays, complexes
 from enzpy.api.deferred.frame import Frame, Value
 from enzpy.api.deferred.numba_types import AnnotationType
 from enzpy.api.deferred.program import Program
-from enzpy.api.dispatch import Site, Specialization
+from enzpy.api.dispatch import Site, Specialization, code_of
+from enzpy.api.gpu.plain import is_of_a_value, require_plain_result
 from enzpy.errors import UnsupportedError
 from enzpy.interface import Input, Pinned, Request
 from enzpy.kinds import ArrayKind, Leaf, Path
@@ -55,11 +56,14 @@ class Call:
         with nullcontext() if settings.current.jit else settings.override(jit=True):
             site = Site.of(f, request)
         self.code, self._found = site.resolve(f, self.values)
+        self.name = code_of(f).co_name
         if self.code.interface.objects:
             raise UnsupportedError(
-                f"{f.__name__} calls Python code that enzpy does not compile.\n"
+                f"{self.name} calls Python code that enzpy does not compile, or changes a "
+                "variable, a list, a dict or an object that it did not make.\n"
                 "  Differentiate it from Python, outside `@njit`."
             )
+        require_plain_result(f, self.code.interface, request, "in compiled code")
 
     @property
     def program(self) -> Program:
@@ -73,7 +77,8 @@ class Call:
             return part_of(frame, values[position], steps) if root == "argument" else None
 
         for path, expected in self.code.interface.assumptions:
-            if isinstance(expected, Pinned) and (holder := held(path[:-1])):
+            if is_of_a_value(path, expected) and (holder := held(path[:-1])):
+                assert isinstance(expected, Pinned)
                 self._require_pinned(frame, holder, path, expected)
         found = []
         for number, given in enumerate(self.code.inputs):
@@ -90,13 +95,13 @@ class Call:
             frame.require(
                 frame.builder.icmp_signed("==" if expected.value else "!=", length, length.type(1)),
                 UnsupportedError,
-                f"{self.f.__name__} has another type when axis {axis} of {name} has length 1, and "
+                f"{self.name} has another type when axis {axis} of {name} has length 1, and "
                 "its caller was compiled for any other length.\n  Name the axis in `squeeze`.",
             )
         elif not isinstance(holder.type, types.Literal | types.Omitted):
             what = "value" if action == "value" else "shape"
             raise UnsupportedError(
-                f"the {what} of {name} decides a type in {self.f.__name__}, such as a rank or an "
+                f"the {what} of {name} decides a type in {self.name}, such as a rank or an "
                 "axis, but is not known when the caller is compiled.\n"
                 "  Pass that number as a constant, or through `numba.literally`."
             )

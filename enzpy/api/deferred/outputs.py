@@ -29,19 +29,26 @@ class Slot:
     zeroed: bool = False  # only its shape is used
 
 
+def _tuple(form: interface.Sequence, items: list[Any]) -> Any:
+    # numba builds a named tuple by calling its class, which would run a subclass's `__new__` again.
+    is_named = form.cls is not None and "_fields" in vars(form.cls.value)
+    return tuple.__new__(form.cls.value if form.cls and is_named else tuple, items)
+
+
 def of_result(form: Result, places: Iterator[int]) -> Any:
     if isinstance(form, interface.Sequence):
-        return tuple(of_result(item, places) for item in form.items)
+        return _tuple(form, [of_result(item, places) for item in form.items])
     if isinstance(form, Constant):
         return form.value
+    assert isinstance(form, kinds.Leaf | NumberKind)  # `Call` has refused the rest
     kind = types.float64 if isinstance(form, NumberKind) else numba_type(form)
     return Slot(kind, tuple(itertools.islice(places, interface.flat_count(form))))
 
 
 def of_tangent(form: Result, places: Iterator[int]) -> Any:
     if isinstance(form, interface.Sequence):
-        return tuple(of_tangent(item, places) for item in form.items)
-    if isinstance(form, Constant) or not interface.takes_seed(form):
+        return _tuple(form, [of_tangent(item, places) for item in form.items])
+    if not interface.has_seeds(form):
         return None
     if isinstance(form, NumberKind):
         return Slot(types.float64, (next(places),))

@@ -22,6 +22,8 @@ def sample(kind: Any, shadows: Sequence[Any] = ()) -> Any:
     if isinstance(kind, types.Array) and isinstance(kind.dtype, types.Number | types.Boolean):
         return _array(kind, [s for s in (kind, *shadows) if isinstance(s, types.Array)])
     if isinstance(kind, types.BaseTuple) and not isinstance(kind, types.Literal):
+        if len(kind) > kinds.LONGEST_SEQUENCE:  # the sample's items would be packed, and frozen
+            raise cannot_take(f"a tuple of more than {kinds.LONGEST_SEQUENCE} items")
         alike = [s for s in shadows if isinstance(s, types.BaseTuple) and len(s) == len(kind)]
         items = [sample(item, [s[place] for s in alike]) for place, item in enumerate(kind)]
         is_named = isinstance(kind, types.BaseNamedTuple)
@@ -41,9 +43,14 @@ def sample(kind: Any, shadows: Sequence[Any] = ()) -> Any:
         return None
     if isinstance(kind, AnnotationType):
         return _annotation(kind)
-    raise UnsupportedError(
-        f"in compiled code enzpy cannot take a value of type {kind}.\n"
-        "  Pass numbers, arrays, `@njit` functions, or tuples of those."
+    raise cannot_take(f"a value of type {kind}")
+
+
+def cannot_take(what: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"in compiled code enzpy cannot take {what}.\n"
+        "  Pass numbers, arrays, `@njit` functions, or tuples or named tuples of those. For lists, "
+        "dicts and objects, differentiate from Python."
     )
 
 

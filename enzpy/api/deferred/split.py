@@ -16,6 +16,7 @@ from enzpy.api.deferred.numba_types import AnnotationType, TapeType
 from enzpy.api.deferred.shadows import Shadows
 from enzpy.api.deferred.structure import check_shadows
 from enzpy.api.deferred.whole import plan_autodiff
+from enzpy.api.gpu.plain import used_result
 from enzpy.api.thunks import Thunk
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request
@@ -35,7 +36,7 @@ def _forward(thunk: Thunk, request: Request, *args: Any) -> Plan:
     check_shadows(thunk.f, args, forward=False)
     call = Call(thunk.f, request, args)
     code, shadow = call.code, None
-    result = outputs.of_result(code.interface.result, itertools.count())
+    result = outputs.of_result(used_result(code.interface, request), itertools.count())
     if thunk.returns not in (Active, Const):
         thunks.require_shadow_to_fill(code)
         shadow = (outputs.zeroed(result),) * request.width or outputs.zeroed(result)

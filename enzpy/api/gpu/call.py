@@ -1,36 +1,60 @@
 """One call on a GPU: its code, its arrays there, and the host arrays that stand behind some."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from enzpy import settings
-from enzpy.annotations import Annotation, Batched, Shadowed
-from enzpy.api import arguments, memory
+from enzpy import settings, structures
+from enzpy.annotations import Annotation, Batched, Const, Shadowed
+from enzpy.api import arguments, memory, shadowing
 from enzpy.api.dispatch import Site
+from enzpy.api.gpu import plain
 from enzpy.devices import driver
 from enzpy.devices.arrays import DeviceArray, is_device_array, mirrored, outline_of, synchronize
 from enzpy.errors import ArgumentError, DeviceError, UnsupportedError
 from enzpy.interface import Constant, Overlaps, Request, result_leaves
 from enzpy.kinds import ARRAYS, DEEPEST_SEQUENCE, LONGEST_SEQUENCE, is_complex
 from enzpy.overlap import is_writable, overlap_groups, share_alike
+from enzpy.shadows import holds_floats
 
 _PLAIN = frozenset([np.ndarray, float, int, bool, np.float32, np.float64, np.int64])
+_MOST_SEARCHED = 32
 
 
 def _leaves(value: Any, depth: int = 0) -> Iterator[Any]:
     if isinstance(value, Annotation):
         yield from _leaves((value.val, getattr(value, "dval", 0)), depth)
     elif isinstance(value, tuple | list) and depth < DEEPEST_SEQUENCE:
-        for item in value[:LONGEST_SEQUENCE]:
+        for item in islice(value, LONGEST_SEQUENCE):
             yield from () if type(item) in _PLAIN else _leaves(item, depth + 1)
     else:
         yield value
 
 
+def _holds_device_array(value: Any) -> bool:
+    """Every call on the CPU may ask, so dicts and objects are searched only so far."""
+    pending = [value]
+    for node in pending:
+        for leaf in _leaves(node):
+            if is_device_array(leaf):
+                return True
+            container = structures.container_of(type(leaf))
+            if container in ("dict", "object") and len(pending) < _MOST_SEARCHED:
+                parts = leaf if container == "dict" else structures.fields_of(leaf)
+                pending.append(tuple(islice(parts.values(), _MOST_SEARCHED)))
+    return False
+
+
 def wants_gpu(f: Any, args: Sequence[Any]) -> bool:
-    return type(f) is driver.Launch or any(map(is_device_array, _leaves(args)))
+    """A `Const` object may hold device arrays that a function on the CPU never reads."""
+    held = [arg for arg in args if type(arg) is Const]
+    return (
+        type(f) is driver.Launch
+        or any(map(is_device_array, _leaves(held)))
+        or _holds_device_array([arg for arg in args if type(arg) is not Const])
+    )
 
 
 def as_launched(f: Any) -> Any:
@@ -73,6 +97,14 @@ def require_real(code: Any) -> None:
         )
 
 
+def require_bare(f: Any, values: Sequence[Any], request: Request) -> None:
+    """A dict or an object may only hold settings: nothing on the device, and nothing active."""
+    for position, (value, role) in enumerate(zip(values, request.roles, strict=True)):
+        for other in plain.others(value, ["tuple", "list"]):
+            if (role.active and holds_floats(other)) or _holds_device_array(other):
+                raise plain.refused_argument(f, position, other, "on a GPU")
+
+
 class Call:
     def __init__(self, f: Any, args: Sequence[Any]) -> None:
         """`self.args` are the same, with every device array in enzpy's own wrapper."""
@@ -107,7 +139,9 @@ class Call:
             raise UnsupportedError(
                 "complex arrays are not supported on a GPU.\n  Pass their two parts apart."
             )
+        require_bare(self.f, self.values, request)
         self.code, self.given = Site.of(self.f, self.targeted(request)).resolve(self.f, self.values)
+        plain.require_plain_result(self.f, self.code.interface, request, "on a GPU")
         require_real(self.code)
         if self.launch and self.code.interface.result != Constant(None):
             raise ArgumentError("a kernel cannot return a value; write it to an array")
@@ -153,7 +187,7 @@ class Call:
     def callers_shadows(self, args: Sequence[Any], scalars: list[Any]) -> memory.Shadows:
         """Checked, and on the device. The `overlaps` then take in those of the shadows."""
         code, given, names = self.code, self.given, [x.name for x in self.code.inputs]
-        shadows: Any = arguments.shadows_of(self.f, code, args, scalars)
+        shadows: Any = shadowing.shadows_of(self.f, code, args, scalars)
         is_reverse = code.request.method == "reverse"
         for number, shadow in shadows.items():
             primal, name = given[number], f"`{names[number]}`"

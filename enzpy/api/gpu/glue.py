@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import interface, kinds
+from enzpy import interface, kinds, paths
 from enzpy.annotations import Active, Annotation, Const, MixedDuplicated, Mode, Shadowed
 from enzpy.api import arguments
 from enzpy.api.autodiff import request_for, require_mode, split_return
 from enzpy.api.dispatch import Site, code_of
+from enzpy.api.gpu import plain
 from enzpy.api.gpu.call import require_plain, require_real
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interface import Constant, Input, Request, Result
@@ -37,10 +38,25 @@ class _Glue:
         require_plain(request, args)
         if mode.holomorphic or any(type(arg) is MixedDuplicated for arg in args):
             raise _refuse("a holomorphic mode or MixedDuplicated", "Use Active and Duplicated.")
-        arguments.check_annotations(f, args, forward=mode.forward)
         self.args, values = args, arguments.values_of(args)
+        for position, value in enumerate(values):
+            for other in plain.others(value, ["tuple"]):
+                raise plain.refused_argument(f, position, other, "inside a kernel")
+        arguments.check_annotations(f, args, forward=mode.forward)
         self.code, self.samples = Site.of(f, request._replace(target="thread")).resolve(f, values)
+        plain.require_plain_result(f, self.code.interface, request, "inside a kernel")
         require_real(self.code)
+        for path, assumed in self.code.interface.assumptions:
+            if plain.is_of_a_value(path, assumed) and paths.is_inward(path[:-1]):  # of a sample
+                what, name = (
+                    "value" if path[-1][0] == "value" else "shape",
+                    arguments.name_of(f, path[0][1]),
+                )
+                raise _refuse(
+                    f"the {what} of {name} decides a type in `{code_of(f).co_name}`, the length "
+                    "of a list or the depth of a recursion, which",
+                    "Write it as a loop over numbers and arrays, or make that number a global.",
+                )
         self.executable = self.code.executable((), f, values)
         self.names = [f"a{place}" for place in range(len(args))]
         self.namespace = {"np": np, "gpu": gpu, "ArgumentError": ArgumentError}
@@ -75,7 +91,7 @@ class _Glue:
                 advice = "Make it Duplicated, with a zeroed local array as its shadow."
                 raise _refuse(f"`{given.name}` is Const but receives derivatives, which", advice)
             found[number] = self.reach(given, "dval")
-            shadow = kinds.follow(given.path, None, [getattr(x, "dval", x) for x in self.args])
+            shadow = paths.follow(given.path, None, [getattr(x, "dval", x) for x in self.args])
             problem = f"the shadow of `{given.name}` must have its shape and dtype"
             if kinds.kind_of(shadow) != given.kind:
                 raise ArgumentError(problem)
@@ -96,10 +112,10 @@ class _Glue:
     def seeds(self, form: Result, seed: str | None) -> Iterator[str]:
         if isinstance(form, interface.Sequence):
             for place, item in enumerate(form.items):
-                if seed is None and any(map(interface.takes_seed, interface.result_leaves(item))):
+                if seed is None and interface.has_seeds(item):
                     raise ArgumentError("the function returns a tuple, so it needs a seed like it")
                 yield from self.seeds(item, f"{seed}[{place}]")
-        elif not isinstance(form, Constant) and interface.takes_seed(form):
+        elif interface.has_seeds(form):
             yield _cast(getattr(form, "dtype", "float64"), seed or "1")
 
     def result(self, form: Result, places: Iterator[int], tangent: bool = False) -> str:
@@ -107,8 +123,9 @@ class _Glue:
             return _tuple([self.result(item, places, tangent) for item in form.items])
         if isinstance(form, ArrayKind):
             raise _refuse("returning an array", "Write to an array that is an argument.")
-        if isinstance(form, Constant) or (tangent and not interface.takes_seed(form)):
+        if isinstance(form, Constant) or (tangent and not interface.has_seeds(form)):
             return repr(None if tangent else getattr(form, "value", None))
+        assert isinstance(form, ScalarKind | interface.NumberKind)
         first, *_ = [next(places) for _ in range(1 if tangent else interface.flat_count(form))]
         return f"flat[{first}]"
 

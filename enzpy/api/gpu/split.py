@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from enzpy.api import arguments, copies, memory, results
+from enzpy.api import memory, results, shadowing
 from enzpy.api.gpu.call import Call
 from enzpy.api.gpu.whole import on_copies
 from enzpy.errors import ArgumentError
@@ -44,7 +44,7 @@ class DeviceTape:
                 shadows = self.call.callers_shadows(self.call.wrap(args, "an argument"), [])
                 if self.call.overlaps != self._overlaps:
                     raise ArgumentError("the shadows must overlap as those of the forward pass did")
-                return arguments.deliver(args, self.reverse(shadows, seed))
+                return shadowing.deliver(self.call.code, [args], self.reverse(shadows, seed), [{}])
             finally:
                 self.call.overlaps = self._overlaps
 
@@ -52,7 +52,7 @@ class DeviceTape:
         call, shadows = self.call, memory.Shadows()
         with self._lock:
             scalars = self.reverse(shadows, seed)
-        return call.export(copies.derivatives(call.code, call.values, scalars, shadows))
+        return call.export(shadowing.gradients(call.code, call.values, scalars, shadows))
 
     def __del__(self) -> None:
         if hasattr(self, "_workspace"):

@@ -6,7 +6,7 @@ from typing import Any
 
 from enzpy import interface
 from enzpy.annotations import Const, Duplicated, Mode
-from enzpy.api import arguments, copies, memory, results
+from enzpy.api import arguments, copies, memory, results, shadowing
 from enzpy.api.gpu.call import Call, mapped
 from enzpy.devices.arrays import is_device_array
 from enzpy.errors import ArgumentError, UnsupportedError
@@ -31,7 +31,7 @@ def autodiff(mode: Mode, request: Request, f: Any, args: Sequence[Any], seed: An
     if mode.forward:
         part = interface.seeded_part(described.result, request.seeded)
         return call.export((results.rebuild_tangent(part, flat), *value))
-    return arguments.deliver(args, flat), *call.export(value)
+    return shadowing.deliver(call.code, [args], flat, [{}]), *call.export(value)
 
 
 def on_copies(f: Any, values: Sequence[Any], request: Request) -> Call:
@@ -49,7 +49,7 @@ def differentiate(f: Any, values: Sequence[Any], request: Request) -> Any:
     passed = call.all_shadows(call.executable.generated.shadowed, inputs, shadows)
     flat = call.run_whole(*inputs, *passed, *seeds)
     value = results.rebuild_result(code.interface.result, flat) if request.with_primal else None
-    return call.export((copies.derivatives(code, call.values, flat, shadows), value))
+    return call.export((shadowing.gradients(code, call.values, flat, shadows), value))
 
 
 def jvp(f: Any, values: Sequence[Any], tangents: Sequence[Any], request: Request) -> Any:

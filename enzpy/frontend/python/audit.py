@@ -63,7 +63,7 @@ def shared_with_python(function: Function, written: Sequence[Input]) -> list[str
     for op in meddling(function):
         for given in written:
             is_passed = given.path in (op.attrs["tables"] or ())
-            is_held = any(step in ("attribute", "entry") for step, _ in given.path)
+            is_held = any(step in ("attribute", "entry", "field", "nth") for step, _ in given.path)
             is_exposed = given.argument is None or is_held
             if op.position and (
                 is_passed or (is_exposed and op.attrs["call"].effect == "unmarked")

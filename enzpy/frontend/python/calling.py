@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from enzpy import forms
+from enzpy import forms, structures
 from enzpy.frontend.lowering import Lowering
 from enzpy.ir.nodes import Op, Value
 from enzpy.ir.opcodes import PythonCall
@@ -45,8 +45,12 @@ def call_python(
     effect: str,
     maker: Maker,
     may_write: bool = False,
+    keeps: bool = False,
 ) -> Symbol:
-    """`effect` is as for `PythonCall`. With `may_write`, every array is taken to be `Writable`."""
+    """`effect` is as for `PythonCall`. With `may_write`, every array is taken to be `Writable`.
+
+    If the callee `keeps` its arguments, they are its own to change.
+    """
     if c.target != "cpu":
         held = next((x for x in (*args, callee) if isinstance(x, Opaque)), None)
         what = f"using {held.describe()}" if held else f"calling `{maker.name}`"
@@ -68,8 +72,10 @@ def call_python(
     arrays: list[Array] = []
 
     def passed(value: Symbol) -> Symbol:
+        if keeps:
+            return value
         if isinstance(value, Tuple):
-            return replace(value, items=tuple(map(passed, value.items)))
+            return _guarded(replace(value, items=tuple(map(passed, value.items))), may_write)
         if isinstance(value, Built):
             return replace(value, parts=tuple(map(passed, value.parts)))
         if isinstance(value, Text) and effect == "unmarked" and form is not None:
@@ -83,6 +89,9 @@ def call_python(
             return Writable(value) if may_write else Built("host.frozen", (value,))
         return value
 
+    is_watched = effect in ("unmarked", "random")
+    callee, *args = (x if keeps else c.for_python(x, is_watched) for x in (callee, *args))
+    keywords = {name: c.for_python(arg, is_watched) for name, arg in keywords.items()}
     render = partial(template, c, operands=operands, as_str=False, mutable=mutable)
     parts = render(callee), tuple(render(passed(arg)) for arg in args)
     named = tuple((name, render(passed(arg))) for name, arg in keywords.items())
@@ -107,6 +116,17 @@ def call_python(
             *(stand_in._replace(source=x.buffer, from_python=False) for x in arrays),
         ]
     return result
+
+
+def _guarded(value: Tuple, may_write: bool) -> Symbol:
+    """Python gets a copy of a list or an object, and a change to that would be lost."""
+    if not may_write or value.container not in ("list", "dict", "set", "object") or value.fields:
+        return value
+    if value.cls is None:
+        return Built("host.unchanging", (value,))
+    if not structures.is_frozen(value.cls.object):
+        return Built("host.watched", (value,))
+    return value
 
 
 def _arrays_in(value: Symbol) -> Iterator[Array]:

@@ -9,6 +9,8 @@ from enzpy.frontend.lowering import REFUSED, Lowering
 from enzpy.frontend.python import known
 from enzpy.frontend.python.calling import ADVICE, call_python
 from enzpy.ir.nodes import Const
+from enzpy.library.algorithms.objects import unchanged
+from enzpy.library.references import Compound, Ref, Row
 from enzpy.library.templates import Built
 from enzpy.library.values import (
     NONE,
@@ -50,7 +52,8 @@ def name_of(callee: Symbol) -> str:
             names = [key.replace(":", ".").removeprefix("builtins.")]
         else:
             names = [*names, key] if action == "attribute" else []
-    return ".".join(names) or getattr(_sample(callee), "__name__", None) or "function"
+    sample = _sample(callee)
+    return ".".join(names) or str(getattr(sample, "__name__", type(sample).__name__))
 
 
 def call(
@@ -73,12 +76,20 @@ def call(
             Refusal(f"calling `{name}` is not supported on values that carry derivatives", ADVICE)
         )
         return REFUSED
-    found = known.about(c, *(method or (function, None)), args, keywords)._replace(**promised)
+    plain = [_listed(c, arg) for arg in args], {key: _listed(c, x) for key, x in keywords.items()}
+    found = known.about(c, *(method or (function, None)), *plain)._replace(**promised)
     if c.wrapping and found.effect == "random" and isinstance(callee, Static):
         callee = Built("host.as_in_numba", (callee,))
     maker = Maker(name, c.position, found.cls, known.item_form(c, name, args), reason)
     form = found.form if is_used else None
     return call_python(c, callee, args, keywords, form, found.effect, maker, found.may_write)
+
+
+def _listed(c: Lowering, value: Symbol) -> Symbol:
+    """The type of a result may follow from a list's items."""
+    is_list = isinstance(value, Ref | Row) and value.kind == "list"
+    found = c.tentatively(lambda: c.inline(unchanged, value)) if is_list else None
+    return found or (Opaque("an object", (), None) if isinstance(value, Ref | Compound) else value)
 
 
 def _operate(c: Lowering, function: str, form: forms.Form, name: str, *args: Symbol) -> Symbol:

@@ -36,8 +36,12 @@ def means(*names: str) -> Callable[[Meaning], Meaning]:
     return register
 
 
+class Transformed(Method):
+    """A function that enzpy has made of the user's. It takes what their objects hold."""
+
+
 def as_function(name: str, body: Meaning) -> Method:
-    return Method(NONE, lambda c, _, /, *args, **keywords: body(c, *args, **keywords), f"`{name}`")
+    return Transformed(NONE, lambda c, _, /, *a, **keywords: body(c, *a, **keywords), f"`{name}`")
 
 
 def mode_of(given: Symbol, default: Mode | None = None) -> Mode:

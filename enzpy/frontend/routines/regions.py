@@ -6,10 +6,11 @@ from functools import reduce
 from typing import Any
 
 from enzpy.analysis.aliases import Aliases
-from enzpy.frontend import stand_ins
-from enzpy.frontend.lowering import REFUSED, Lowering
+from enzpy.frontend import sharing, stand_ins
+from enzpy.frontend.lowering import REFUSED, Lowering, Pools
+from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import Block, Function, Value
+from enzpy.ir.nodes import ZERO, Block, Function, Value
 from enzpy.ir.traverse import captured, defined_in, substitute_in
 from enzpy.ir.types import BufferType, Type, holds_floats
 from enzpy.library import views
@@ -139,17 +140,24 @@ def outline(
 ) -> Region:
     """`body` lowers the function, given its parameters, and returns its yields."""
     block, reported = Block(Value(type_) for type_ in types), len(c.refusals)
-    with c.inside(block), c.setting(in_routine=True, **settings):
+    pools = Pools(Builder(), {}, c.heap.new("tops"), c.pools)
+    with c.inside(block), c.setting(in_routine=True, pools=pools, depth=ZERO, **settings):
         block.yields = body(iter(block.params))
+    block.ops[:0] = pools.builder.block.ops
     function = Function(name, block)
     if len(c.refusals) > reported:
         raise Refusal(f"`{name}` is refused", "")  # only an echo
     outer = captured(block)
+    if any(map(opcodes.is_pool, outer)):
+        problem = f"`{name}` uses an array from a list whose length varies, which is not supported"
+        raise Refusal(problem, "Give it a copy of the array.")
     params = {value: Value(value.type, value.name) for value in outer}
     substitute_in(block, params)
     block.params += params.values()
-    moved = [x._replace(source=x.source and params.get(x.source, x.source)) for x in c.stand_ins]
+    moved = [_moved(each, params) for each in c.stand_ins]
     stand_ins.require_hidden(function, moved)
+    copies_in = [x._replace(stand_in=_moved(x.stand_in, params)) for x in c.copied_in]
+    sharing.check_copies(c, function, copies_in)
     aliases = Aliases(function)
     targets = {root for buffer in aliases.written(block.ops) for root in aliases.roots(buffer)}
     ahead, behind = Builder(position=c.position), Builder(block, c.position)
@@ -161,6 +169,12 @@ def outline(
     split_complex(function)
     reals = [real for value in outer for real in to_reals(c, value)]
     return Region(function, reals, [value for value in outer if value.is_buffer], written)
+
+
+def _moved(stand_in: StandIn, params: dict[Value, Value]) -> StandIn:
+    return stand_in._replace(
+        source=stand_in.source and params.get(stand_in.source, stand_in.source)
+    )
 
 
 def written_among(block: Block, first: int, arrays: list[Array]) -> set[int]:

@@ -8,7 +8,6 @@ from enzpy.annotations import Active, Const, Duplicated
 from enzpy.derive.custom import Custom
 from enzpy.frontend.annotated import Annotated
 from enzpy.frontend.lowering import REFUSED, Lowering
-from enzpy.frontend.names import is_absent
 from enzpy.frontend.python import known
 from enzpy.frontend.routines import regions
 from enzpy.frontend.routines.either_way import (
@@ -34,6 +33,7 @@ from enzpy.library.values import (
     Static,
     Symbol,
     Tuple,
+    is_absent,
     is_none,
 )
 

@@ -5,6 +5,7 @@ from typing import Any
 from enzpy import forms, kinds
 from enzpy.annotations import stop_gradient
 from enzpy.frontend.lowering import REFUSED, Lowering
+from enzpy.frontend.objects import snapshots
 from enzpy.frontend.python import known, objects
 from enzpy.frontend.routines import regions
 from enzpy.frontend.routines.either_way import (
@@ -41,8 +42,8 @@ def inactive(
     is_untyped = is_used and form == "object" and "returns" not in options
     if not objects.is_object(f) and (is_jitted or is_untyped or not is_outside(f)):
         first = len(c.block.ops)
-        stopped = [_stopped(c, arg) for arg in args]
-        named = {name: _stopped(c, arg) for name, arg in keywords.items()}
+        stopped = [_stopped(c, snapshots.as_values(c, arg)) for arg in args]
+        named = {name: _stopped(c, snapshots.as_values(c, x)) for name, x in keywords.items()}
         found = compiled(c, f, stopped, named) if is_outside(f) else c.call(f, stopped, named)
         if found is not None:
             sources = regions.sources_of(c, found, (), (), first)
@@ -50,7 +51,7 @@ def inactive(
             floats = [x.element.is_float for x in regions.arrays_in(found)]
             sources = [each * is_copy for each, is_copy in zip(sources, floats, strict=True)]
             regions.require_unshared(c, "an inactive function", copies, sources)
-            return copies
+            return snapshots.revived(c, copies)
     promised: dict[str, Any] = {
         "effect": "inactive",
         **({"form": form} if form != "object" else {}),

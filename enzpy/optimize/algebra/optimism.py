@@ -5,14 +5,20 @@ from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import FALSE, For, Function, Op, Value
 from enzpy.ir.traverse import blocks_in, clone
+from enzpy.ir.types import holds_floats
 from enzpy.optimize.algebra.terms import is_innermost_array_loop, only_summed
+
+_LONGEST_RECURRENCE = 400  # it is compiled twice
+_SPREAD_NAN = frozenset("times mul div plus add sub neg".split())
 
 
 def sum_optimistically(function: Function) -> None:
     for block in blocks_in(function.body):
         ops, block.ops = block.ops, []
         for op in ops:
-            if isinstance(op, For) and is_innermost_array_loop(op) and _can_repeat(op):
+            if isinstance(op, For) and (
+                (is_innermost_array_loop(op) and _can_repeat(op)) or _is_a_recurrence(op)
+            ):
                 _write_twice(op, Builder(block, op.position))
             else:
                 block.ops.append(op)
@@ -32,6 +38,22 @@ def _can_repeat(loop: For) -> bool:
         and guarded <= only_summed(loop)
         and sums_in(loop, "plus") == set(loop.carried)
     )
+
+
+def _is_a_recurrence(loop: For) -> bool:
+    """Whether adjoints go round in registers alone, so that each test would delay the next step."""
+    ops, tainted = loop.body.ops, set(loop.carried)
+    if len(ops) > _LONGEST_RECURRENCE or any(op.code not in opcodes.PURE | {"load"} for op in ops):
+        return False
+    if not all(holds_floats(x.type) and not x.is_buffer for x in tainted):
+        return False
+    for op in ops:
+        if op.code == "times" or not tainted.isdisjoint(op.args):
+            if op.code not in _SPREAD_NAN:
+                return False
+            tainted.add(op.result)
+    has_products = any(op.code == "times" for op in ops)
+    return has_products and not set(loop.carried) <= sums_in(loop, "plus")
 
 
 def _write_twice(loop: For, b: Builder) -> None:

@@ -18,7 +18,7 @@ from enzpy.optimize.threads.work import Work
 _MOST_PAIRS, _ATOMIC_COST = 2000, 30
 _COPY_SLOTS: dict[int, Slot] = defaultdict(Slot)  # one shared loop runs at a time
 _SCRATCH_SLOTS: dict[int, Slot] = defaultdict(Slot)
-_SERIAL = frozenset("python new_id shadow_of release tape_top rewind turn".split())
+_SERIAL = frozenset("python new_id shadow_of release tape_top rewind turn claim".split())
 _EXACT = {"add": ("add", "sub"), **{code: (code,) for code in ("and", "or", "min", "max")}}
 _UNORDERED = {"add": ("plus",), "highest": ("highest",), "lowest": ("lowest",)}
 _IN_A_PRANGE = {
