@@ -9,12 +9,14 @@ from pathlib import Path
 import pytest
 
 import enzpy
-from tests.corpus import arrays, check, loops
+from tests import programs
+from tests.corpus import arrays, check, loops, objects
 
 _COMPILED_ONE_IN = 16
+_ALWAYS_COMPILED = {"loops", "arrays"}
 MODULES = [
     importlib.import_module(f"{package.__name__}.{found.name}")
-    for package in (loops, arrays)
+    for package in (loops, arrays, objects, programs)
     for found in pkgutil.iter_modules(package.__path__)
 ]
 CASES = [
@@ -28,17 +30,23 @@ def cases(wanted):
     return pytest.mark.parametrize("case, file", [p for p in CASES if wanted(p.values[0])])
 
 
-@pytest.fixture(params=["compiled", "plain"])
-def pipeline(request):
-    full = request.param == "compiled"
-    with enzpy.settings.override(jit=full, optimize=full, verify=True):
+def lot_of(request):
+    return zlib.crc32(request.node.name.encode()) % _COMPILED_ONE_IN
+
+
+@pytest.fixture(params=["optimised", "plain"])
+def pipeline(request, file):
+    """Optimised code is also compiled: always, or for one in four of the longer programs."""
+    full = request.param == "optimised"
+    jit = full and (file.parent.name in _ALWAYS_COMPILED or lot_of(request) % 4 == 0)
+    with enzpy.settings.override(jit=jit, optimize=full, verify=True):
         yield
 
 
 @pytest.fixture
 def one_pipeline(request):
     """Compiling is slow, so that is for a sample of the cases. A few others run unoptimised."""
-    lot = zlib.crc32(request.node.name.encode()) % _COMPILED_ONE_IN
+    lot = lot_of(request)
     with enzpy.settings.override(jit=lot == 0, optimize=lot % 4 != 1, verify=True):
         yield
 

@@ -1,0 +1,1 @@
+"""Containers, classes, closures, recursion and complex numbers."""

@@ -1,0 +1,1 @@
+"""Programs built from containers, classes, closures and recursion, as their authors write them."""
