@@ -3,9 +3,12 @@
 By default the same programs run every time. For a long run, set ENZPY_TEST_PROGRAMS to a count and
 ENZPY_TEST_SEED to any integer. One program in fifteen is also compiled. Whole-array programs cost
 more, so there are a quarter as many, and each is put through only some of the variants. The modes
-beyond plain reverse have programs of their own, a few of them compiled.
+beyond plain reverse have programs of their own, a few of them compiled. Programs of objects take
+one variant each, and a few of them may be refused.
 """
 
+import inspect
+import math
 import os
 
 import hypothesis
@@ -17,6 +20,8 @@ import enzpy
 from tests.random_programs import checks, modes, threads
 from tests.random_programs.dual import SHIMS, Discard, Dual
 from tests.random_programs.generate import generate
+from tests.random_programs.objects.generate import generate as generate_objects
+from tests.random_programs.objects.screen import sharing_matters
 from tests.random_programs.oracle import run_plain
 from tests.random_programs.reduce import reduce
 from tests.random_programs.whole_arrays import traced
@@ -27,6 +32,7 @@ COUNT = int(os.environ.get("ENZPY_TEST_PROGRAMS", 150))
 SEED = int(os.environ.get("ENZPY_TEST_SEED", 0))
 SHARDS = 10  # separate tests, which can run side by side
 STREAMS = SHARDS + len(modes.CHECKS)
+MOST_REFUSED = 0.1  # of the programs of objects
 
 
 def some_variants(program, jit):
@@ -110,6 +116,27 @@ def test_threads_change_no_result(family, share):
     compare_with_python(COUNT // share, 0, False, family, lambda *_: [variant])
 
 
+@pytest.mark.parametrize(
+    "jit, count", [(False, 2 * COUNT // 5), (True, COUNT // 50)], ids=["uncompiled", "compiled"]
+)
+def test_derivatives_through_objects_agree_with_python(jit, count):
+    # The slow modes take fewer turns, and none compiled.
+    turns = checks.CHECKS[:3] if jit else [*checks.CHECKS * 2, *modes.CHECKS]
+    first, refusals = 2**32 * (2 * SEED + jit), []
+    for program in map(generate_objects, range(first, first + count)):
+        check = turns[program.seed % len(turns)]
+        if check is checks.value_and_grad and program.returns != ((),):
+            check = checks.reverse_with_primal
+        variant = checks.Variant(check, optimize=jit or program.seed % 3 > 0, jit=jit)
+        failure = checks.first_failure(program, [variant])
+        command = f"python -m tests.random_programs --objects --show={program.seed}{' --jit' * jit}"
+        if failure and not failure.refused:
+            raise AssertionError(f"{checks.report(program, failure)}\n\nTo reduce it: {command}")
+        if failure:
+            refusals.append(f"seed {program.seed}: {failure.symptom}")
+    assert len(refusals) <= math.ceil(MOST_REFUSED * count), "\n".join(refusals)
+
+
 def kept(seeds, family=generate):
     for program in map(family, seeds):
         try:
@@ -185,10 +212,19 @@ def test_array_oracle_follows_the_contract_at_kinks():
         gradient(lambda x: shim.maximum((0.1 * x).sum(), (0.1 * x).sum()))
 
 
-def test_oracle_agrees_with_finite_differences():
+def test_programs_of_objects_raise_nothing_and_most_depend_on_sharing():
+    found = list(kept(range(40), generate_objects))
+    assert [reference.plain.error for _, reference in found] == [None] * 40
+    assert sum(sharing_matters(program) for program, _ in found) >= 30
+
+
+@pytest.mark.parametrize(
+    "family, count", [(generate, 120), (generate_objects, 60)], ids=["scalar", "objects"]
+)
+def test_oracle_agrees_with_finite_differences(family, count):
     step, compared = 1e-6, 0
     random = np.random.default_rng(0)
-    for program, reference in kept(range(120)):
+    for program, reference in kept(range(count), family):
         if reference.plain.error or reference.margin < 10 * step:
             continue
         direction, slopes = finite_differences(program, reference, random, step)
@@ -240,6 +276,25 @@ def test_a_wrong_gradient_is_caught_reported_and_reduced(monkeypatch, family):
     shorter, same_failure = reduce(program, failure)
     assert len(shorter.source) < len(program.source)
     assert same_failure.symptom == "wrong gradient"
+
+
+def test_a_refusal_is_told_apart_hides_nothing_and_is_reduced():
+    def refuses_methods(trial, module):
+        if ".push(" in inspect.getsource(module.f):
+            raise enzpy.UnsupportedError("program.py:3: no methods")
+        yield
+
+    def crashes(trial, module):
+        yield 1 / 0
+
+    refusing, crashing = (checks.Variant(c, False, False) for c in (refuses_methods, crashes))
+    programs = map(generate_objects, range(100))
+    program = next(p for p in programs if ".push(" in p.source.partition("def f(")[2])
+    assert not checks.first_failure(program, [refusing, crashing]).refused
+    refusal = checks.first_failure(program, [refusing])
+    assert (refusal.refused, refusal.symptom) == (True, "refused: no methods")
+    shorter, _ = reduce(program, refusal)
+    assert len(shorter.source) < len(program.source) / 2
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ Making a program     `generate` (signature, result) -> `kernels`, `stencils` (lo
 Knowing the answer   `oracle` runs the source on floats, and on the numbers of `dual`
 Comparing            `checks`, `modes` and `threads` call enzpy; `reduce` shortens a failing program
 
-`whole_arrays` is a second family (`--arrays`), with its own generator and oracle.
+`whole_arrays` is a second family (`--arrays`), with its own generator and oracle. `objects` is a
+third (`--objects`): lists, dicts, records, closures and recursion.
 
 A new construct is one function under the decorator of a `Menu`, and a stand-in in `dual` if it
 calls a new library function. A new mode is one function in `modes.CHECKS`.

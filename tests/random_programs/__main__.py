@@ -11,27 +11,30 @@ from collections import Counter
 from .checks import EVERY_CHECK, first_failure, report, variants
 from .dual import Discard
 from .generate import generate
+from .objects.generate import generate as generate_objects
 from .reduce import reduce
 from .threads import in_threads
 from .whole_arrays.generate import generate as generate_whole_arrays
 
 
 def run(programs, jit, checks):
-    tally, symptoms = Counter(), Counter()
+    tally, symptoms, bad = Counter(), Counter(), False
     for program in programs:
         try:
             failure = first_failure(program, variants(program, jit, checks))
         except Discard:
             tally["discarded"] += 1
             continue
-        tally["failed" if failure else "passed"] += 1
+        tally["passed" if not failure else "refused" if failure.refused else "failed"] += 1
         if failure:
+            bad |= not (failure.refused and program.objects)
             symptoms[failure.symptom] += 1
             print(f"seed {program.seed}: {failure.variant}: {failure.symptom}", flush=True)
     for symptom, count in symptoms.most_common():
         print(f"{count:6} {symptom}")
-    print(", ".join(f"{tally[kind]} {kind}" for kind in ("passed", "failed", "discarded")))
-    return bool(symptoms)
+    kinds = ("passed", "failed", "refused", "discarded")
+    print(", ".join(f"{tally[kind]} {kind}" for kind in kinds))
+    return bad
 
 
 def show(program, jit, checks):
@@ -51,12 +54,15 @@ def main():
     parser.add_argument("--count", type=int, default=100, help="how many seeds to run")
     parser.add_argument("--jit", action="store_true", help="also run the derivatives compiled")
     parser.add_argument("--show", type=int, metavar="SEED", help="print one program, reduced")
-    parser.add_argument("--arrays", action="store_true", help="the whole-array family")
+    families = parser.add_mutually_exclusive_group()
+    families.add_argument("--arrays", action="store_true", help="the whole-array family")
+    families.add_argument("--objects", action="store_true", help="lists, records and closures")
     parser.add_argument("--without", metavar="REGEX", help="skip programs whose source matches")
     parser.add_argument("--checks", metavar="REGEX", default="", help="only the checks so named")
     options = parser.parse_args()
     checks = [c for c in (*EVERY_CHECK, in_threads) if re.search(options.checks, c.__name__)]
     family = generate_whole_arrays if options.arrays else generate
+    family = generate_objects if options.objects else family
     faulthandler.enable()
     # Thousands of throwaway programs would push everything else out of the real cache.
     with tempfile.TemporaryDirectory() as cache:

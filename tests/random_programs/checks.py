@@ -105,6 +105,7 @@ class Failure:
     symptom: str  # what a reduced program must keep
     active: list
     detail: str
+    refused: bool = False
 
     def __str__(self):
         return f"{self.variant} with {', '.join(self.active)} active\n{self.detail}"
@@ -153,6 +154,10 @@ def _attempt(program, reference, module, variant):
         detail = "".join(traceback.format_exception(error, limit=-8))
         if reference.plain.error:
             detail += f"Python raises {reference.plain.error.__name__}"
+        if isinstance(error, enzpy.UnsupportedError):
+            first = re.search(r"\.py:\d+: (.*)", str(error))
+            problem = first[1] if first else error
+            return Failure(variant, f"refused: {problem}", active, str(error), refused=True)
         return Failure(variant, f"{type(error).__name__} in {origin}", active, detail)
     return None
 
@@ -162,11 +167,19 @@ def consult(program):
 
 
 def first_failure(program, tried):
-    """None if enzpy agrees with Python in all these variants. May raise `Discard`."""
+    """None if enzpy agrees with Python in all these variants. May raise `Discard`.
+
+    A refusal is returned only if no other variant goes wrong.
+    """
     reference = consult(program)
+    refusal = None
     with imported(program) as module:
-        failures = (_attempt(program, reference, module, variant) for variant in tried)
-        return next(filter(None, failures), None)
+        for variant in tried:
+            failure = _attempt(program, reference, module, variant)
+            if failure and not failure.refused:
+                return failure
+            refusal = refusal or failure
+    return refusal
 
 
 def report(program, failure):

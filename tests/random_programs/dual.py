@@ -142,6 +142,8 @@ def _order(a, b):
 
 def _extreme(builtin):
     def extreme(*operands):
+        if len(operands) == 1:
+            operands = list(operands[0])
         if all(isinstance(x, int | np.integer) for x in operands):
             return builtin(operands)
         operands = [lift(x) for x in operands]
@@ -216,5 +218,7 @@ SHIMS = {
         ones=lambda shape: _full(shape, 1.0),
         zeros_like=lambda array: _full(array.shape, 0.0),
         full=_full,
+        array=lambda items: np.array(items, dtype=object),
+        sum=np.sum,
     ),
 }

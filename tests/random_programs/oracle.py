@@ -1,5 +1,7 @@
 """What plain Python says about a program: its outcome on floats, its Jacobian on dual numbers."""
 
+import contextlib
+import sys
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -67,6 +69,28 @@ def _run(program, namespace, memory):
 def run_plain(program, memory=None):
     with np.errstate(all="raise", under="ignore"):
         return _run(program, _namespace(program), memory or program.fresh_memory())
+
+
+@contextlib.contextmanager
+def watched(most_steps):
+    """Gives the set of a program's lines that run. Raises `Discard` after too many steps."""
+    budget, visited = iter(range(most_steps)), set()
+
+    def trace(frame, event, argument):
+        if not frame.f_code.co_filename.startswith("<program"):
+            return None
+        if next(budget, None) is None:
+            raise Discard("does not stop")
+        if event == "line":
+            visited.add(frame.f_lineno)
+        return trace
+
+    previous = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        yield visited
+    finally:
+        sys.settrace(previous)
 
 
 def run_with(program, shims, memory):

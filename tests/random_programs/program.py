@@ -36,6 +36,7 @@ class Program:
     memory: dict[str, np.ndarray]
     returns: tuple[tuple[int, ...], ...]  # a shape for each result; several make a tuple
     whole_arrays: bool = False
+    objects: bool = False  # whether it is of the family that enzpy may refuse
     mismatched: bool = False  # whether shapes may disagree on purpose
     recipes: dict[str, str] = field(default_factory=dict)  # for the blocks too long to print
 

@@ -3,14 +3,12 @@
 import ast
 import builtins
 import copy
-import sys
 from dataclasses import replace
 
 import numpy as np
 
 from .checks import first_failure
-from .dual import Discard
-from .oracle import run_plain
+from .oracle import run_plain, watched
 from .program import leaves_of
 
 MAX_LINES_RUN = 300_000
@@ -24,7 +22,7 @@ def _places(tree):
         for block in (getattr(node, "body", None), getattr(node, "orelse", None))
         if isinstance(block, list)
         for position, child in enumerate(block)
-        if not isinstance(child, ast.Import | ast.Pass)
+        if not isinstance(child, ast.Import | ast.ImportFrom | ast.Pass)
         and not (isinstance(child, ast.Return) and isinstance(node, ast.FunctionDef))
     ]
 
@@ -82,25 +80,9 @@ def _names_are_defined(source):
     names = [node for node in nodes if isinstance(node, ast.Name)]
     defined = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     defined |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    defined |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-    return all(n.id in defined or n.id in ("math", "np") or hasattr(builtins, n.id) for n in names)
-
-
-def _run_with_a_limit(program):
-    """A `while` loop may have lost its counter."""
-    budget = iter(range(MAX_LINES_RUN))
-
-    def trace(frame, event, argument):
-        if next(budget, None) is None:
-            raise Discard("does not stop")
-        return trace
-
-    previous = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        return run_plain(program)
-    finally:
-        sys.settrace(previous)
+    defined |= {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    defined |= {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+    return all(n.id in defined or hasattr(builtins, n.id) for n in names)
 
 
 def _kinds(outcome):
@@ -117,7 +99,8 @@ def reduce(program, failure):
         try:
             if not _names_are_defined(source):
                 return False
-            outcome = _run_with_a_limit(candidate)
+            with watched(MAX_LINES_RUN):  # a `while` loop may have lost its counter
+                outcome = run_plain(candidate)
             if outcome.error is not original.error or _kinds(outcome) != _kinds(original):
                 return False
             found = first_failure(candidate, [failure.variant])
