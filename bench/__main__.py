@@ -14,7 +14,17 @@ from pathlib import Path
 from bench import machine
 from bench.report import Report
 
-SECTIONS = ("loops", "arrays", "modes", "trees", "threads", "overhead", "compile", "warm")
+SECTIONS = (
+    "loops",
+    "arrays",
+    "modes",
+    "trees",
+    "objects",
+    "threads",
+    "overhead",
+    "compile",
+    "warm",
+)
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -47,6 +57,7 @@ def main() -> int:
     from bench.arrays import short_axes
     from bench.loops import section as loops_section
     from bench.modes import section as modes_section
+    from bench.objects import section as objects_section
     from bench.startup import cold, warm
     from bench.threads import section as threads_section
 
@@ -78,6 +89,7 @@ def main() -> int:
         "arrays": lambda: arrays_section.run(chosen["arrays"], use_jax, use_torch),
         "modes": lambda: modes_section.run(chosen["modes"], use_jax),
         "trees": trees.run,
+        "objects": objects_section.run,
         "threads": threads_section.run,
         "overhead": lambda: overhead.run(use_jax),
         "compile": cold.run,
