@@ -47,13 +47,14 @@ def _is_a_recurrence(loop: For) -> bool:
         return False
     if not all(holds_floats(x.type) and not x.is_buffer for x in tainted):
         return False
+    circulating = set(loop.carried)
     for op in ops:
+        circulating.update(() if circulating.isdisjoint(op.args) else op.results)
         if op.code == "times" or not tainted.isdisjoint(op.args):
             if op.code not in _SPREAD_NAN:
                 return False
             tainted.add(op.result)
-    has_products = any(op.code == "times" for op in ops)
-    return has_products and not set(loop.carried) <= sums_in(loop, "plus")
+    return any(op.code == "times" and op.result in circulating for op in ops)
 
 
 def _write_twice(loop: For, b: Builder) -> None:
