@@ -1,4 +1,5 @@
 import os
+import zlib
 
 import pytest
 
@@ -10,3 +11,16 @@ os.environ["NUMBA_NUM_THREADS"] = "3"
 def cold_cache(tmp_path_factory):
     """No test may depend on, or add to, the cache of the person who runs it."""
     os.environ["ENZPY_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+def pytest_collection_modifyitems(config, items):
+    """Of the cases of a test marked `sampled(n)`, the same one in `n` runs each time."""
+    if os.environ.keys() & {"ENZPY_TEST_ALL", "ENZPY_TEST_PROGRAMS", "ENZPY_TEST_GPU"}:
+        return
+
+    def is_drawn(item):
+        mark = item.get_closest_marker("sampled")
+        return not mark or zlib.crc32(item.name[::-1].encode()) % mark.args[0] == 0
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_drawn(item)])
+    items[:] = filter(is_drawn, items)

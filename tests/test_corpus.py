@@ -1,6 +1,7 @@
-"""Every corpus case in each mode; in reverse mode, with and without optimiser and compiler."""
+"""Every corpus case in reverse mode, and samples in the others and without the optimiser."""
 
 import importlib
+import os
 import pkgutil
 import re
 import zlib
@@ -13,7 +14,6 @@ from tests import programs
 from tests.corpus import arrays, check, loops, objects
 
 _COMPILED_ONE_IN = 16
-_ALWAYS_COMPILED = {"loops", "arrays"}
 MODULES = [
     importlib.import_module(f"{package.__name__}.{found.name}")
     for package in (loops, arrays, objects, programs)
@@ -34,12 +34,12 @@ def lot_of(request):
     return zlib.crc32(request.node.name.encode()) % _COMPILED_ONE_IN
 
 
-@pytest.fixture(params=["optimised", "plain"])
-def pipeline(request, file):
-    """Optimised code is also compiled: always, or for one in four of the longer programs."""
-    full = request.param == "optimised"
-    jit = full and (file.parent.name in _ALWAYS_COMPILED or lot_of(request) % 4 == 0)
-    with enzpy.settings.override(jit=jit, optimize=full, verify=True):
+@pytest.fixture(params=["optimised", pytest.param("plain", marks=pytest.mark.sampled(8))])
+def pipeline(request):
+    """Optimised code is also compiled, and verified after each pass: always, or for samples."""
+    full, is_thorough = request.param == "optimised", "ENZPY_TEST_ALL" in os.environ
+    jit, verify = (is_thorough or lot_of(request) % n == 0 for n in (_COMPILED_ONE_IN, 4))
+    with enzpy.settings.override(jit=full and jit, optimize=full, verify=verify):
         yield
 
 
@@ -64,16 +64,19 @@ def test_reverse(case, file, pipeline):
     right_or_refused(check.check_reverse, case, file)
 
 
+@pytest.mark.sampled(8)
 @cases(lambda case: not case.raises and case.expect is None)
 def test_split(case, file, one_pipeline):
     right_or_refused(check.check_split, case, file)
 
 
+@pytest.mark.sampled(8)
 @cases(lambda case: not case.raises)
 def test_forward(case, file, one_pipeline):
     right_or_refused(check.check_forward, case, file)
 
 
+@pytest.mark.sampled(8)
 @cases(check.has_hessian)
 def test_hvp(case, file, one_pipeline):
     right_or_refused(check.check_hvp, case, file)

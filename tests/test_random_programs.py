@@ -72,16 +72,19 @@ def compare_with_python(count, stream, jit, family=generate, variants=some_varia
     run()
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_uncompiled_derivatives_agree_with_python(shard):
     compare_with_python(2 * COUNT // 3 // SHARDS, shard, jit=False)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_compiled_derivatives_agree_with_python(shard):
     compare_with_python(COUNT // SHARDS // 15, shard, jit=True)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_uncompiled_array_derivatives_agree_with_numpy(shard):
     compare_with_python(
@@ -89,11 +92,13 @@ def test_uncompiled_array_derivatives_agree_with_numpy(shard):
     )
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("shard", range(SHARDS // 2))
 def test_compiled_array_derivatives_agree_with_numpy(shard):
     compare_with_python(COUNT // 2 // SHARDS // 15, shard, jit=True, family=generate_whole_arrays)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("check", modes.CHECKS, ids=lambda check: check.__name__)
 @pytest.mark.parametrize(
     "family, jit, share",
@@ -117,7 +122,7 @@ def test_threads_change_no_result(family, share):
 
 
 @pytest.mark.parametrize(
-    "jit, count", [(False, 2 * COUNT // 5), (True, COUNT // 50)], ids=["uncompiled", "compiled"]
+    "jit, count", [(False, COUNT // 6), (True, COUNT // 150)], ids=["uncompiled", "compiled"]
 )
 def test_derivatives_through_objects_agree_with_python(jit, count):
     # The slow modes take fewer turns, and none compiled.

@@ -30,5 +30,11 @@ def test_row(row):
         jit=lot % _COMPILED_ONE_IN == 0, optimize=True, verify=lot % 4 == 0
     ):
         checks.check(row)
+
+
+@pytest.mark.sampled(6)
+@pytest.mark.parametrize("row", ROWS)
+def test_row_in_single_precision_and_scattered(row):
+    lot = zlib.crc32(row.code.encode())
     with enzpy.settings.override(jit=False, optimize=lot % 3 == 0, verify=lot % 4 == 1):
         checks.check(row, checks.single_and_scattered)

@@ -68,6 +68,7 @@ def test_a_dependent_prange_stays_serial(name):
     assert plans(DEPENDENT[name].f, *DEPENDENT[name].args) == {}
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("name, mode", COMPILED, ids=lambda x: getattr(x, "__name__", x))
 def test_compiled_parts_give_the_serial_result_each_time(name, mode, use_threads):
     case = CASES[name]
