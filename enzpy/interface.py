@@ -223,7 +223,6 @@ class Generated:
     shadows: tuple[Shadow, ...]  # the caller's and hidden ones
     reloaded: tuple[int, ...]
     calls_python: bool
-    calls_blas: bool
     slots: int
     tape_slots: tuple[int, ...]
     classes: tuple[tuple[str, Path], ...]  # names in the module for the user's exceptions

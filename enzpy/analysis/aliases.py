@@ -16,6 +16,13 @@ def reference_inputs(reference: Value) -> list[Value] | None:
     return retyped.args[:1] if retyped else merge_inputs(reference)
 
 
+def targets_of(op: Op) -> list[Value]:
+    """The references that `op` itself writes through."""
+    if op.code in opcodes.WRITES or op.code == "add_product":
+        return [next(arg for arg in op.args if arg.is_buffer)]
+    return [op.args[place] for place in op.attrs["writes"]] if op.code == "native" else []
+
+
 class Aliases:
     def __init__(self, function: Function) -> None:
         self.function = function
@@ -129,8 +136,7 @@ class Aliases:
 
     def written(self, ops: list[Op]) -> list[Value]:
         """The references that `ops` write through."""
-        writes = (op for op in walk(ops) if op.code in opcodes.WRITES or op.code == "add_product")
-        return list(dict.fromkeys(next(arg for arg in op.args if arg.is_buffer) for op in writes))
+        return list(dict.fromkeys(buffer for op in walk(ops) for buffer in targets_of(op)))
 
 
 def _chosen_together(a: Value, b: Value) -> bool:

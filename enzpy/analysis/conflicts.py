@@ -56,7 +56,7 @@ def touches_in(loop: For) -> Iterator[Touch]:
                 axes = (rest[axis::rank][:3] for axis in range(rank))
                 place = (i if down is across is ZERO else None for i, down, across in axes)
                 yield Touch(op, action, buffer, tuple(place))
-        elif op.code in ("call", "host"):
+        elif op.code in ("call", "host", "native"):  # these write only buffers of their own
             for buffer in (arg for arg in op.args if arg.is_buffer):
                 yield Touch(op, "load", buffer, (None,) * buffer.buffer_type.rank)
 

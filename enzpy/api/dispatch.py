@@ -146,7 +146,7 @@ class Specialization:
         key = repr((self.request, self.settings, self.interface, overlaps))
         stored, compiled = cache.load(key) if self.settings.jit else None, None
         if stored is not None:
-            generated, compiled = stored[0], stored[1] and executable.revive(*stored)
+            generated, compiled = stored[0], stored[1] and executable.revive(stored[1])
         else:
             from enzpy import pipeline
 

@@ -28,6 +28,7 @@ _NEEDS_WORKSPACE = (
     | opcodes.POPS
     | {"host", "python", "new_id", "release", "tape_top", "rewind", "claim"}
 )
+_EFFECTS = ("check", "host", "python", "call", "push", "release", "add_product", "native")
 _SAME_OPERATOR = {"plus": "add", "powi": "pow"}
 
 
@@ -115,6 +116,8 @@ class FunctionWriter:
             return self.module.runtime(code, args[0], tree.grouped(args[1:]))
         if code in _NEEDS_WORKSPACE:
             return self.storage(op, args)
+        if code == "special":
+            return self.module.runtime(code, tree.literal(op.attrs["name"]), *args)
         if code == "lane":
             return self.module.runtime(code, *args)
         if code in opcodes.ON_BATCHES:
@@ -244,11 +247,7 @@ class FunctionWriter:
                 *self.copy(op.results, op.args[:1]),
                 tree.update(self.value(op.result), *self.signed(op.args[1])),
             ]
-        value = (
-            self.effect(op)
-            if op.code in ("check", "host", "python", "call", "push", "release", "add_product")
-            else self.expression(op)
-        )
+        value = self.effect(op) if op.code in _EFFECTS else self.expression(op)
         targets = [tree.name(self.name_of(result)) for result in op.results]
         if not targets:
             return [tree.line(value)]
@@ -264,6 +263,10 @@ class FunctionWriter:
             )
         if op.code == "add_product":
             return self.product(op, args)
+        if op.code == "native":
+            for place, text in op.attrs["texts"]:
+                args.insert(place, tree.literal(text))
+            return self.module.runtime(op.attrs["function"], *args)
         if op.code in ("host", "python"):
             return tree.call(self.module.helpers.name_of(op), workspace, *args)
         if op.code == "call":

@@ -80,7 +80,6 @@ def emit(
             number for number, param in enumerate(primal) if param in entries[-1].params
         ),
         calls_python=bool(writer.helpers.statements),
-        calls_blas=writer.imports_name("matrix"),
         slots=len(writer.slots),
         tape_slots=tuple(sorted(writer.tape_slots)),
         classes=tuple((name, path) for path, name in writer.helpers.classes.items()),
@@ -113,9 +112,6 @@ class ModuleWriter:
         standard = "\nimport sys\n" * self.helpers.needs_sys
         libraries = "\nimport numba as nb\nimport numpy as np\n"
         return f"{standard}{libraries}\nfrom enzpy.runtime import (\n{names}\n)\n"
-
-    def imports_name(self, name: str) -> bool:
-        return name in self.imported
 
     def runtime(self, function: str, *args: Expression) -> Expression:
         self.imported.add(function)

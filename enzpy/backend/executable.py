@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from enzpy.interface import Generated
-from enzpy.runtime import blas
+from enzpy.runtime import symbols
 from enzpy.runtime.workspace import SHADOW_SLOT, CompiledWorkspace, Workspace
 
 _SPARE_WORKSPACES = 8
@@ -31,14 +31,14 @@ def machine_code(generated: Generated) -> tuple[list[Any], list[Any]]:
     return compiled, [result._reduce() for result in compiled]
 
 
-def revive(generated: Generated, stored: list[Any]) -> list[Any]:
+def revive(stored: list[Any]) -> list[Any]:
     from numba.core.compiler import CompileResult
     from numba.core.compiler_lock import global_compiler_lock
     from numba.core.registry import cpu_target
     from numba.core.runtime import rtsys
 
-    if generated.calls_blas:
-        blas.link()
+    for (_, _, (object_code, _)), *_ in stored:
+        symbols.link_all(object_code)
     with global_compiler_lock:
         rtsys.initialize(cpu_target.target_context)
         return [CompileResult._rebuild(cpu_target.target_context, *payload) for payload in stored]

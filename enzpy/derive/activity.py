@@ -34,8 +34,10 @@ class Activity:
                 flows(op.args[-1:], op.args[0])
             is_opaque = op.code in ("python", "apply")
             if op.code == "apply" or (is_opaque and op.attrs["call"].effect == "pure"):
+                routine = op.attrs.get("routine")
+                given = [op.args[n] for n in routine.carriers(op)] if routine else op.args
                 for result in filter(_holds_floats, op.results):
-                    flows(filter(_holds_floats, op.args), result)
+                    flows(filter(_holds_floats, given), result)
             for value in () if is_opaque else definitions(op):
                 if value.is_buffer or not _holds_floats(value):
                     continue

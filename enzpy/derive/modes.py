@@ -3,6 +3,7 @@
 from collections.abc import Set
 
 from enzpy.derive.markers import drop_markers
+from enzpy.derive.native import expand_natives
 from enzpy.derive.plan import plan_tape
 from enzpy.derive.references import place_allocations
 from enzpy.derive.sweep import add_reverse_sweep
@@ -34,6 +35,8 @@ class Modes:
 
     def link(self, entries: list[Function]) -> list[Function]:
         """Compile the routines that `entries` apply. Each comes after those that it calls."""
+        for entry in entries:
+            expand_natives(entry)
         callees: list[Function] = []
         built: dict[object, Function] = {}
         for op in (op for entry in entries for op in walk(entry.body.ops) if op.code == "apply"):

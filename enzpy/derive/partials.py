@@ -141,7 +141,7 @@ _EXTREMA = frozenset(["min", "max", "minimum", "maximum"])
 
 def differentiable_operands(op: Op) -> list[int]:
     """The places of the float operands on which the float result of a pure operation depends."""
-    if op.code in PIECEWISE_CONSTANT:
+    if op.code in PIECEWISE_CONSTANT or op.code == "special":
         return []
     if op.code == "sloped":
         return list(range(1, len(op.args), 2))

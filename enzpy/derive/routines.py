@@ -40,7 +40,12 @@ def apply(
 
 
 class Routine:
-    has_effects = False
+    has_effects = is_native = False
+    shapes: Sequence[Sequence[int]] = ()  # of the results, if they are known: places of arguments
+
+    def carriers(self, op: Op) -> list[int]:
+        """The places of the arguments whose derivatives reach the results."""
+        return list(range(len(op.args)))
 
     def build(self, modes: Modes) -> Function:
         """A new function that computes it, and that is ready for the last optimisations."""

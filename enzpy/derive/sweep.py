@@ -5,12 +5,13 @@ reads forward values as if they were in scope. `enzpy.derive.plan` then makes th
 then, each reverse branch or loop names the one that it mirrors.
 """
 
+from collections import defaultdict
 from collections.abc import Set
 
 from enzpy.analysis.aliases import Aliases
 from enzpy.analysis.first_writes import first_writes
 from enzpy.derive.activity import Activity
-from enzpy.derive.isolation import unchanging
+from enzpy.derive.isolation import Settled, unchanging
 from enzpy.derive.markers import drop_markers
 from enzpy.derive.partials import differentiable_operands, partial, scaled, watch
 from enzpy.derive.references import References
@@ -52,7 +53,8 @@ def add_reverse_sweep(
     }
     references.shadows.update(function.shadows)
     sweep = _Sweep(activity, references, initialising, watched)
-    sweep.root, sweep.stable = body, unchanging(function, aliases) - at_risk
+    sweep.stable = unchanging(function, aliases) - at_risk
+    sweep.settled = Settled(function, aliases)
     adjoints: Adjoints = {}
     function.seeds = [Value(_seed_type(result), "seed") for result in results]
     for result, seed in zip(results, function.seeds, strict=True):
@@ -92,7 +94,7 @@ def _zero(value: Value) -> Value:
 
 
 class _Sweep:
-    root: Block
+    settled: Settled
     stable: set[Value]  # buffers that the reverse sweep finds as they were
 
     def __init__(
@@ -101,6 +103,8 @@ class _Sweep:
         self.activity, self.references, self.initialising = activity, references, initialising
         self.b, self.watched = Builder(), watched
         self.partials: set[Op] = set()
+        self.saved: dict[Value, Value] = {}  # settled buffers, as the reverse sweep has them
+        self.saving: dict[Op, Builder] = defaultdict(Builder)  # what follows an operation
 
     def add(self, adjoints: Adjoints, value: Value, contribution: Value) -> None:
         if value in self.activity:
@@ -124,9 +128,10 @@ class _Sweep:
             elif op.code == "alloc" and op.result in self.activity:
                 self.references.release(self.b, op)
             elif op.code == "apply":
-                forward += reversed(self.apply(op, adjoints, block))
+                self.apply(op, adjoints)
             elif op.results and op.result in adjoints:
                 forward += reversed(self.scalar(op, adjoints))
+            forward += reversed(self.saving.pop(op).block.ops) if op in self.saving else ()
             forward += [op, self.undo(op)] if "undone" in op.attrs else [op]
         block.ops = forward[::-1]
         self.b.block.ops[:0] = self.references.preludes[block].block.ops
@@ -156,28 +161,38 @@ class _Sweep:
         self.partials.update(beside.block.ops)
         return beside.block.ops
 
-    def apply(self, op: Op, adjoints: Adjoints, block: Block) -> list[Op]:
-        """Returns the operations that save buffers for the reverse sweep."""
-        b, shadow, saving = self.b, self.references.shadow, Builder(position=op.position)
-        seeds = {
-            place: b.private(shadow(result)) if result.is_buffer else self.take(adjoints, result)
-            for place, result in enumerate(op.results)
-            if result in adjoints or (result.is_buffer and result in self.activity)
-        }
-        args = {place: arg for place, arg in enumerate(op.args) if arg in self.activity}
-
-        def kept(value: Value) -> Value:
-            if not value.is_buffer or value in self.stable:
+    def kept(self, value: Value, call: Op) -> Value:
+        """An operand or a result of `call`, for the reverse sweep. Calls may share one copy."""
+        if not value.is_buffer or value in self.stable:
+            return value
+        nesting, holder = self.settled.nesting, self.settled.since(value, call)
+        at_top = nesting.block_of[holder or call] is nesting.root
+        if holder and at_top:
+            made = self.settled.aliases.roots(value)[0].op
+            if made is not None and made.attrs["slot"] is not None:  # no caller can write it
                 return value
-            type_, shape = value.buffer_type, saving.shape(value)
-            code = "alloc" if block is self.root else "push_frame"
+        if not holder or value not in self.saved:
+            saving = self.saving[holder or call]
+            saving.position, type_, shape = call.position, value.buffer_type, saving.shape(value)
+            code = "alloc" if at_top else "push_frame"
             frame = saving.effect(code, *shape, slot=Slot(), zeroed=False, tape=True).add_result(
                 type_._replace(layout=type_.layout.replace("A", "C")), f"{value.name}_saved"
             )
             saving.copy(value, frame, shape)
-            return b("relayout", frame, to=type_)
+            self.saved[value] = frame
+        return self.b("relayout", self.saved[value], to=value.type)
 
-        found = op.attrs["routine"].pull(b, op, seeds, list(args), kept) if seeds and args else {}
+    def apply(self, op: Op, adjoints: Adjoints) -> None:
+        b, shadow, routine = self.b, self.references.shadow, op.attrs["routine"]
+        seeds = {
+            place: shadow(result) if result.is_buffer else self.take(adjoints, result)
+            for place, result in enumerate(op.results)
+            if result in adjoints or (result.is_buffer and result in self.activity)
+        }
+        args = {n: op.args[n] for n in routine.carriers(op) if op.args[n] in self.activity}
+        if not seeds or not args:
+            return
+        found = routine.pull(b, op, seeds, list(args), lambda value: self.kept(value, op))
         for place, cotangent in found.items():
             if self.watched:
                 watch(b, cotangent)
@@ -186,7 +201,6 @@ class _Sweep:
                 continue
             with b.nest(b.shape(cotangent), memory_order(args[place])) as index:
                 b.effect("accumulate", shadow(args[place]), *index, b.load(cotangent, index))
-        return saving.block.ops
 
     def write(self, op: Op, adjoints: Adjoints) -> None:
         buffer, *index, value = op.args

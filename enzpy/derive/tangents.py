@@ -132,7 +132,8 @@ class _Sweep:
     def apply(self, b: Builder, op: Op) -> None:
         wanted = [place for place, result in enumerate(op.results) if result in self.activity]
         if wanted:
-            given = {n: self.of(arg) for n, arg in enumerate(op.args) if arg in self.activity}
+            carriers = op.attrs["routine"].carriers(op)
+            given = {n: self.of(op.args[n]) for n in carriers if op.args[n] in self.activity}
             results, args = list(op.results), [op.args[place] for place in given]
             for place, tangent in op.attrs["routine"].push(b, op, given, wanted).items():
                 self.tangents[results[place]], tangent.name = tangent, _name(results[place])

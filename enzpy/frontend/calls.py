@@ -18,7 +18,7 @@ from enzpy.frontend.routines import api
 from enzpy.frontend.routines.meanings import Transformed
 from enzpy.frontend.routines.regions import floats_in
 from enzpy.frontend.source import read_source
-from enzpy.library import ordering, sequences
+from enzpy.library import ordering, science, sequences
 from enzpy.library.complexes.declared import require_declared
 from enzpy.library.convert import present
 from enzpy.library.messages import Raisable, is_exception_class
@@ -58,6 +58,7 @@ _CALLABLE = (Closure, Method, Handle, Partial, OneOf, Optional, Ref, Row, Packed
 
 def _meaning(callee: Symbol) -> Callable[..., Symbol] | None:
     if isinstance(callee, Static) and callee.path is None and callable(callee.object):
+        science.load_parts()
         return api.meaning_of(callee.object) or FUNCTIONS.get(callee.object)
     return None
 
@@ -114,8 +115,8 @@ def _call_passed(c: Lowering, callee: Symbol, args: list[Symbol], keywords: Keyw
 
 
 @lowers("inline")
-def _inline(c: Lowering, function: Any, args: list[Symbol]) -> Symbol:
-    return snapshots.plain(c, call_function(c, Static(function), args, {}))
+def _inline(c: Lowering, function: Any, args: list[Symbol], keywords: Keywords) -> Symbol:
+    return snapshots.plain(c, call_function(c, Static(function), args, keywords))
 
 
 @lowers("call")

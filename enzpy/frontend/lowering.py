@@ -186,7 +186,6 @@ class Lowering(Context):
         self.callee: cst.CSTNode | None = None  # the expression that is about to be called
         self.discarded: cst.CSTNode | None = None  # the one whose value is about to be ignored
         self.is_used = True  # whether anything takes the result of the call being lowered
-        self.modes: tuple[str, ...] = ()  # those that will differentiate what is being lowered
         self.lenient = False  # a function that is refused may run in Python instead
         self.in_rule = self.in_routine = False
         self.reported_before: dict[Op, int] = {}  # how many refusals each call of Python follows
@@ -440,8 +439,8 @@ class Lowering(Context):
         # The call may be in a loop that does not run, and then there is no result to go on with.
         raise Raises(UnsupportedError, "passing a function that always raises is not supported")
 
-    def inline(self, function: Callable[..., Any], *args: Symbol) -> Symbol:
-        return cast(Symbol, HANDLERS["inline"](self, function, list(args)))
+    def inline(self, function: Callable[..., Any], /, *args: Symbol, **keywords: Symbol) -> Symbol:
+        return cast(Symbol, HANDLERS["inline"](self, function, list(args), keywords))
 
     def run(self, function: Callable[..., Any], *args: Any) -> Symbol:
         """As `inline`, but lists and objects come back as themselves."""

@@ -54,7 +54,6 @@ def emit(
         shadows=shadows,
         reloaded=tuple(n for n, param in enumerate(primal) if param in entries[-1].params),
         calls_python=bool(module.helpers.statements),
-        calls_blas=False,
         slots=len(module.slots),
         tape_slots=tuple(sorted(module.tape_slots)),
         classes=tuple((name, path) for path, name in module.helpers.classes.items()),

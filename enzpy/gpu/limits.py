@@ -21,6 +21,9 @@ def refuse(op: Op, problem: str, advice: str) -> NoReturn:
 
 def require_no_python(function: Function) -> None:
     for op in walk(function.body.ops):
+        if op.code == "special" or (op.code == "apply" and op.attrs["routine"].is_native):
+            problem = "this calls a library that does not run on a GPU"
+            refuse(op, problem, "Compute it on the CPU, and pass the result in.")
         if op.code == "apply":
             advice = (
                 "Use `with_partials`, or call `autodiff_deferred` in a kernel that is launched."

@@ -51,6 +51,9 @@ def fold(code: str, args: Sequence[Value], type_: Type, axis: int = 0) -> Value 
         return _fold_select(*args)
     if code in ("cast", "relayout") and args[0].type == type_:
         return args[0]
+    if code == "dim" and (call := args[0].made_by("apply")):
+        shapes = call.attrs["routine"].shapes
+        return call.args[shapes[call.results.index(args[0])][axis]] if shapes else None
     if code == "dim":
         made = args[0].made_by("alloc", "reshaped")
         return made.args[axis + (made.code == "reshaped")] if made else None

@@ -13,6 +13,7 @@ the type of their result, unless noted. Indices are already checked and not nega
     sloped(r, x, p, ...)    r, whose partial derivative by each x is the p after it
     barred(x)               x, but the program is refused with `refusal` if it needs a derivative
     polygamma(x, n)         the derivative of `lgamma` of order n + 1, for an int64 n
+    special(*x)             SciPy's function `name`, of float64, with no derivative
     within(i, n)            0 <= i < n
     wrap(i, n)              i + n if i is negative
     broadcast(*n)           the length that these broadcast to: any that is not 1
@@ -43,6 +44,8 @@ the type of their result, unless noted. Indices are already checked and not nega
     python(*values)         runs `call` in Python, which gives back numbers and new buffers
     apply(*values)          runs `routine`, which only reads its buffers, and makes new ones.
                             If `checked`, it runs for its exceptions even when nothing uses it.
+    native(*values)         runs the runtime's `function`, which `writes` some of its buffers.
+                            Its strings go among the operands as `texts`. Only linking makes this.
     apart(a, b)             refuses the program with `refusal` if two references may overlap
 
     push(x), pop()          a scalar on or off the tape in `slot`
@@ -110,7 +113,7 @@ IN_ANY_ORDER = ("plus", "highest", "lowest")
 TRANSCENDENTAL = frozenset(
     """exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh
     asinh acosh atanh cbrt hypot pow erf erfc gamma lgamma polygamma fmod remainder nextafter
-    ldexp""".split()
+    ldexp special""".split()
 )
 VECTORISED = frozenset(["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "pow"])
 _DIVIDING = frozenset(["div", "floordiv", "mod", "sqrt"])
@@ -145,6 +148,7 @@ ALL = (
         "window",
         "settle",
         "add_product",
+        "native",
         "new_id",
         "release",
         "distinct",

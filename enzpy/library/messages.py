@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from numpy.linalg import LinAlgError
+
 from enzpy.ir.nodes import FALSE, Value
 from enzpy.ir.opcodes import ExceptionClass, HostCall
 from enzpy.kinds import builtin_base
@@ -106,7 +108,8 @@ def throw(c: Context, exception: Symbol) -> None:
         )
     cls, args = exception.cls.object, exception.args
     texts = [arg.object for arg in args if isinstance(arg, Static) and type(arg.object) is str]
-    if cls.__module__ == "builtins" and len(args) == len(texts) <= 1 and not exception.keywords:
+    is_known = cls.__module__ == "builtins" or cls is LinAlgError
+    if is_known and len(args) == len(texts) <= 1 and not exception.keywords:
         c.check(FALSE, cls.__name__, texts[0] if texts else None)
         return
     home = ("library", f"{cls.__module__}:{cls.__name__}")

@@ -17,6 +17,7 @@ UFUNC_METHODS: dict[str, Meaning] = {}  # these take the ufunc, as a `Static`
 SUBSCRIPTS: dict[int, Meaning] = {}  # for objects such as `np.r_`, by id
 EXACT_LAYOUT: set[Meaning] = set()
 TAKE_OBJECTS: set[Meaning] = set()  # the others get what a list holds, in place of the list
+TAKE_COMPLEX: set[Meaning] = set()  # besides those that `complexes/declared.py` names
 
 LIBRARY_ADVICE = (
     "Write it with functions that enzpy supports, or compute it outside and pass it in."

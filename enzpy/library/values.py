@@ -286,6 +286,7 @@ class Context(Builder):
     """A builder, with what library functions need to know about their caller."""
 
     wrapping = False  # integers wrap, as in `@njit` code
+    modes: tuple[str, ...] = ()  # those that will differentiate what is being lowered
     target, launch_rank = "cpu", 0  # as in a `Request`
 
     def __init__(self) -> None:
@@ -333,7 +334,7 @@ class Context(Builder):
         """Whether a length is 1, where that decides a rank."""
         raise NotImplementedError
 
-    def inline(self, function: Callable[..., Any], *args: Symbol) -> Symbol:
+    def inline(self, function: Callable[..., Any], /, *args: Symbol, **keywords: Symbol) -> Symbol:
         """Compile a call of one of enzpy's own Python functions."""
         raise NotImplementedError
 

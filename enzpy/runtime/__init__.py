@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401
 from numpy.exceptions import AxisError
+from numpy.linalg import LinAlgError
 
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.kinds import paired
@@ -10,6 +11,7 @@ from enzpy.runtime.blas import add_product, add_times, matrix, subtract_product,
 from enzpy.runtime.host import in_python
 from enzpy.runtime.indices import broadcast, broadcasts, spread, within, wrap
 from enzpy.runtime.kernel import kernel
+from enzpy.runtime.libraries import fortran, fourier, has_nonzero, special
 from enzpy.runtime.loops import lanes, rarely, simd
 from enzpy.runtime.memory import (
     empty,

@@ -3,30 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba.core import cgutils, types
 
+from enzpy.runtime import symbols
 from enzpy.runtime.memory import BYTES, I1, I8, I64
 from enzpy.runtime.primitive import Primitive, call_c, primitive, returns
 
 Index = tuple[int, ...]
 _LARGEST_BY_LOOPS = 216  # multiplications; a call to BLAS costs about as much
 _I32 = ir.IntType(32)
-
-
-@cache
-def link() -> None:
-    """By name, not by address, so that the code can be cached. Call this before loading any."""
-    from numba.extending import get_cython_function_address
-
-    for name in ("sgemm", "dgemm"):
-        binding.add_symbol(
-            f"enzpy_{name}", get_cython_function_address("scipy.linalg.cython_blas", name)
-        )
 
 
 def _lower_matrix(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
@@ -185,12 +174,8 @@ class _Writer:
         b = self.b
         args = [b.trunc(value, _I32) if value.type == I64 else value for value in args]
         pointers = [v if v.type.is_pointer else cgutils.alloca_once_value(b, v) for v in args]
-        call_c(
-            b,
-            "enzpy_sgemm" if self.real == ir.FloatType() else "enzpy_dgemm",
-            ir.VoidType(),
-            pointers,
-        )
+        symbol = symbols.linked("blas", "sgemm" if self.real == ir.FloatType() else "dgemm")
+        call_c(b, symbol, ir.VoidType(), pointers)
 
     def is_special(self, item: Any) -> Any:
         size = call_c(self.b, f"llvm.fabs.f{8 * self.size.constant}", self.real, [item])
@@ -235,7 +220,6 @@ class _Writer:
 
 def _product(name: str, sign: int, guarded: bool, doc: str) -> Primitive:
     def lower(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-        link()
         m, n, k = cgutils.unpack_tuple(builder, args[3], 3)
         flat = []
         for given, shape in zip(args, ((m, n), (m, k), (k, n)), strict=False):

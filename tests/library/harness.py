@@ -13,6 +13,7 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
+import scipy.linalg
 
 import enzpy
 from enzpy import Const, ReverseWithPrimal, UnsupportedError
@@ -26,6 +27,8 @@ NAMESPACE = {
     "operator": operator,
     "numba": numba,
     "enzpy": enzpy,
+    "scipy": scipy,
+    "la": scipy.linalg,
 }
 SPECIAL = [0.0, -0.0, math.inf, -math.inf, math.nan]
 

@@ -1,4 +1,1 @@
-"""The parts of array functions that are ordinary Python. enzpy compiles them at their call sites.
-
-They take arrays whose ranks and lengths have been checked, and cannot call one another.
-"""
+"""The parts of the library that are ordinary Python. enzpy compiles them at their call sites."""

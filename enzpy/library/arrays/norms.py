@@ -1,4 +1,4 @@
-"""Norms of vectors and matrices, but for those that need singular values.
+"""Norms of vectors and matrices.
 
 Their slope at 0 is 0 with no special case, as zero times anything is zero in a derivative.
 """
@@ -19,7 +19,6 @@ from enzpy.library.values import (
     Array,
     Context,
     Raises,
-    Refusal,
     Scalar,
     Static,
     Symbol,
@@ -47,6 +46,15 @@ def _p_norm(x: Any, sizes: Any, p: float, axes: Axes, keepdims: bool, least: int
     return (sizes**p).sum(axes, keepdims=keepdims) ** (1 / p)
 
 
+def _by_singular_values(x: Any, kind: Any, axes: Axes, keepdims: bool) -> Any:
+    values = np.linalg.svdvals(np.moveaxis(x, axes, (-2, -1)))
+    if kind == "nuc":
+        found = values.sum(-1)
+    else:
+        found = values.max(-1, initial=0) if kind == 2 else values.min(-1)
+    return np.expand_dims(found, axes) if keepdims else found
+
+
 def _as_inexact(c: Context, x: Symbol) -> Array:
     array = to_array(c, x)
     return array if array.element.is_float else views.copied_alike(c, array, FLOAT)
@@ -68,8 +76,7 @@ def _of_matrices(c: Context, x: Array, order: Symbol, axes: Axes, keepdims: bool
     if kind in (None, "fro", "f"):
         return _of_vectors(c, x, NONE, axes, keepdims)
     if kind in (2, -2, "nuc"):
-        problem = f"the matrix norm with `ord={kind!r}` is not supported: it needs singular values"
-        raise Refusal(problem, "Use the Frobenius norm, or a power iteration.")
+        return c.inline(_by_singular_values, x, literal(kind), literal(axes), literal(keepdims))
     if kind not in (1, -1, np.inf, -np.inf):
         raise Raises(ValueError, "Invalid norm order for matrices")
     sums = call(c, np.sum, call(c, np.abs, x), axes[abs(kind) != 1], keepdims=True)

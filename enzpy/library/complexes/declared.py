@@ -20,7 +20,14 @@ from enzpy.annotations import stop_gradient
 from enzpy.library import composites
 from enzpy.library.algorithms import calculus, polynomials
 from enzpy.library.convert import REAL_ADVICE
-from enzpy.library.registry import ARRAY_METHODS, FUNCTIONS, UFUNC_METHODS, Meaning, signature
+from enzpy.library.registry import (
+    ARRAY_METHODS,
+    FUNCTIONS,
+    TAKE_COMPLEX,
+    UFUNC_METHODS,
+    Meaning,
+    signature,
+)
 from enzpy.library.values import Array, Refusal, Scalar, Static, Symbol
 
 _NUMPY = """
@@ -131,7 +138,7 @@ def _takes_complex(meaning: Meaning, args: list[Symbol]) -> bool:
         assert isinstance(args[0], Static)
         return FUNCTIONS[args[0].object] in declared()
     if meaning in FUNCTIONS.values() or meaning in ARRAY_METHODS.values():
-        return meaning in declared()
+        return meaning in declared() or meaning in TAKE_COMPLEX
     # What is in no table is a scalar's method, or else only hands its arguments on.
     inner = getattr(meaning, "__wrapped__", None)
     return inner is None or _takes_complex(inner, args)

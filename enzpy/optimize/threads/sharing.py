@@ -104,7 +104,7 @@ def reductions_in(loop: For) -> list[str] | None:
 def _allows_threads(ops: Iterable[Op], is_prange: bool) -> bool:
     """BLAS has threads of its own for the products of whole arrays."""
     for op in ops:
-        if op.code in _SERIAL or (op.code == "add_product" and not is_prange):
+        if op.code in _SERIAL or (op.code in ("add_product", "native") and not is_prange):
             return False
         if op.code == "host":
             call = op.attrs["call"]

@@ -52,7 +52,7 @@ class Work:
                 sides = [(ZERO, side) for side in op.args[:3] if side not in self.inside]
                 self.costs[(*lengths, *sides)] += times / _VECTOR_GAIN
             else:
-                cost = _CALL_COST if op.code == "call" else opcodes.cost(op)
+                cost = _CALL_COST if op.code in ("call", "native") else opcodes.cost(op)
                 self.costs[lengths] += share * cost
 
     def _trips(self, loop: Loop) -> int | tuple[Value, Value]:

@@ -48,6 +48,9 @@ SAMPLES = {
     "I": np.array([[2, 0, 1, 1], [0, 2, 2, 0], [1, 1, 0, 2]]),
     "b": np.array([True, False, True, True, False]),
     "B": np.array([[1, 0, 1, 1], [0, 0, 1, 0], [1, 1, 0, 1]], bool),
+    "D": _floats(3, 3) + 5 * np.eye(3),  # either triangle gives a positive definite matrix
+    "Ds": _floats(2, 3, 3) + 5 * np.eye(3),
+    "bands": _floats(4, 5) + np.array([[0], [6], [0], [0]]),
 }
 
 

@@ -1,0 +1,1 @@
+"""Fourier transforms, by the pocketfft that is in NumPy. Each is linear, and needs no tape."""

@@ -1,0 +1,100 @@
+"""What the library's own Python may ask of the compiler. `library/science/tools.py` answers."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+# In the calls of `linear`:
+OPERAND, RESULT = ("operand",), ("result",)
+IN_PLACE = ("in place",)  # the result, which starts as the operand
+CONSUMED = ("consumed",)  # a copy of the operand, which the library may destroy
+
+
+def _only_compiled() -> NoReturn:
+    raise RuntimeError("only enzpy's compiler can run this")
+
+
+def native(function: str, *operands: Any) -> Any:
+    """Call a function of `enzpy.runtime`, for a tuple of the operands that are `new` or `changed`.
+
+    It reads any other array as packed in C order. No derivative passes.
+    """
+    _only_compiled()
+
+
+def linear(x: Any, shape: tuple[int, ...], dtype: Any, call: Any, transposed: Any) -> Any:
+    """A linear function of `x`. `call` and its transpose are what `native` takes, as tuples.
+
+    No derivative passes from their other operands. Complex numbers count as pairs of real ones.
+    """
+    _only_compiled()
+
+
+def new(shape: tuple[int, ...], dtype: Any) -> Any:
+    return "new", shape, dtype
+
+
+def changed(array: Any) -> Any:
+    return "changed", array
+
+
+def scratch(length: int, dtype: Any) -> Any:
+    return "scratch", (length,), dtype
+
+
+def lies_by_columns(matrix: Any) -> bool:
+    """Whether "fortran" could read the transpose of `matrix` with no copy."""
+    _only_compiled()
+
+
+def carried(value: Any, carrier: Any) -> Any:
+    """`value`, with the derivatives of `carrier`, which has its shape and is never computed."""
+    _only_compiled()
+
+
+def variation(x: Any) -> Any:
+    """Zero, with the derivatives of `x`."""
+    _only_compiled()
+
+
+def orders() -> int:
+    """How many times the code at this place will be differentiated."""
+    _only_compiled()
+
+
+def fixed(value: Any) -> Any:
+    """`value` as a constant, on which the code is specialised."""
+    _only_compiled()
+
+
+def stacked(function: Callable[..., Any], *stacks: Any) -> Any:
+    """`function` of each matrix of some stacks, which broadcast. Its results' shapes must agree."""
+    _only_compiled()
+
+
+def of_shape(x: Any, shape: tuple[int, ...]) -> Any:
+    """A promise that `x` has this shape, which a branch or a loop has hidden."""
+    _only_compiled()
+
+
+def named(name: str, **items: Any) -> Any:
+    """A named tuple."""
+    _only_compiled()
+
+
+def refuse_unless(ok: Any, problem: str, advice: str) -> None:
+    """Refuse the user's line: when compiling if `ok` is known by then, or else in the call."""
+    _only_compiled()
+
+
+def routine_for(dtype: Any, name: str, if_complex: str = "") -> str:
+    """LAPACK's name for a routine in this dtype."""
+    letter = {"f": "s", "d": "d", "F": "c", "D": "z"}[np.dtype(dtype).char]
+    return letter + (if_complex if if_complex and letter in "cz" else name)
+
+
+def gauss_rule(degree: int) -> tuple[tuple[float, float], ...]:
+    """The nodes and weights that integrate polynomials of this degree from 0 to 1."""
+    nodes, weights = np.polynomial.legendre.leggauss(degree // 2 + 1)
+    return tuple((float(x + 1) / 2, float(w) / 2) for x, w in zip(nodes, weights, strict=True))

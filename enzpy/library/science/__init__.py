@@ -1,0 +1,24 @@
+"""Linear algebra, Fourier transforms and SciPy. Each part is loaded once a program can use it."""
+
+import sys
+from importlib import import_module
+
+# By the module that the program has imported. SciPy's take too long to import for everyone.
+_PARTS = {
+    "numpy.linalg": "numpy_linalg",
+    "numpy.fft": "numpy_fft",
+    "scipy.linalg": "scipy_linalg",
+    "scipy.fft": "scipy_fft",
+}
+_waiting = dict(_PARTS)
+
+
+def load_parts() -> None:
+    for module in [module for module in _waiting if module in sys.modules]:
+        import_module(f"{__name__}.{_waiting.pop(module)}")
+
+
+def load_every_part() -> None:
+    for module in _PARTS:
+        import_module(module)
+    load_parts()

@@ -1,0 +1,1 @@
+"""Linear algebra, Fourier transforms, special functions, sparse matrices and neural layers."""

@@ -1,0 +1,4 @@
+"""Rows as in `tests/library/table/`, which `tests/science/test_table.py` runs.
+
+A module sets `COMPLEX = False` if its functions take only real numbers.
+"""
