@@ -297,7 +297,9 @@ def library_name(value: Any) -> str | None:
     if id(value) in _INDEX_TRICKS:
         return _INDEX_TRICKS[id(value)]
     name = getattr(value, "__name__", None) if callable(value) else None
-    home = "numpy" if isinstance(value, np.ufunc) else getattr(value, "__module__", None)
+    home = getattr(value, "__module__", None) if name else None
+    if isinstance(value, np.ufunc):
+        home = "numpy" if vars(np).get(value.__name__) is value else "scipy.special"
     module = sys.modules.get(home) if isinstance(home, str) else None
     if isinstance(name, str) and module and is_library_module(module):
         return f"{home}.{name}" if vars(module).get(name) is value else None

@@ -116,6 +116,8 @@ class FunctionWriter:
             return self.module.runtime(code, args[0], tree.grouped(args[1:]))
         if code in _NEEDS_WORKSPACE:
             return self.storage(op, args)
+        if code == "special" and "own" in op.attrs:
+            return self.module.runtime(op.attrs["name"], *args)
         if code == "special":
             return self.module.runtime(code, tree.literal(op.attrs["name"]), *args)
         if code == "lane":

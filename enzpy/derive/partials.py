@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from functools import reduce
 
+from enzpy.derive import special
 from enzpy.errors import Position, describe_refusal
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import ZERO, Const, Op, Value, const
@@ -141,8 +142,10 @@ _EXTREMA = frozenset(["min", "max", "minimum", "maximum"])
 
 def differentiable_operands(op: Op) -> list[int]:
     """The places of the float operands on which the float result of a pure operation depends."""
-    if op.code in PIECEWISE_CONSTANT or op.code == "special":
+    if op.code in PIECEWISE_CONSTANT:
         return []
+    if op.code == "special":
+        return special.differentiable_operands(op)
     if op.code == "sloped":
         return list(range(1, len(op.args), 2))
     rules = [_one] * len(op.args) if op.code in _EXTREMA else PARTIALS[op.code]
@@ -156,6 +159,8 @@ def partial(b: Builder, op: Op, place: int) -> Value:
         return _extremum(b, op, place)
     if op.code == "sloped":
         return op.args[place + 1]
+    if op.code == "special":
+        return special.partial(b, op, place)
     rule = PARTIALS[op.code][place]
     assert rule is not None
     found = rule(b, op.result, *op.args)

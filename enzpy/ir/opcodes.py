@@ -13,7 +13,7 @@ the type of their result, unless noted. Indices are already checked and not nega
     sloped(r, x, p, ...)    r, whose partial derivative by each x is the p after it
     barred(x)               x, but the program is refused with `refusal` if it needs a derivative
     polygamma(x, n)         the derivative of `lgamma` of order n + 1, for an int64 n
-    special(*x)             SciPy's function `name`, of float64, with no derivative
+    special(*x)             the function `name` of float64: SciPy's, or the runtime's if `own`
     within(i, n)            0 <= i < n
     wrap(i, n)              i + n if i is negative
     broadcast(*n)           the length that these broadcast to: any that is not 1

@@ -62,7 +62,7 @@ def operands_for(c: Context, ufunc: np.ufunc, args: tuple[Symbol, ...]) -> list[
     return [as_integer(c, x) if is_huge(x) else as_typed(c, x) for x in args]
 
 
-def _register(ufunc: Any, formula: Formula) -> None:
+def register_formula(ufunc: Any, formula: Formula) -> None:
     """`formula` takes IR values in the types that NumPy would compute in."""
 
     def meaning(c: Context, *args: Symbol) -> Symbol:
@@ -187,7 +187,7 @@ _FORMULAS: dict[str, Formula] = {
 }
 
 for _name, _formula in _FORMULAS.items():
-    _register(getattr(np, _name), _formula)
+    register_formula(getattr(np, _name), _formula)
 for _code, _ufunc in arithmetic.UFUNCS.items():
     _register_operator(_ufunc, arithmetic.numpy_binary, _code)
 for _code, _unary in arithmetic.UNARY_UFUNCS.items():

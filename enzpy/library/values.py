@@ -352,6 +352,10 @@ class Context(Builder):
         where = f" ({self.position.brief}: {self.position.text.strip()})" if self.position else ""
         self.check(ok, error.__name__, message + where)
 
+    def describe(self, problem: str, advice: str) -> str:
+        """The text of a refusal of the current line."""
+        raise NotImplementedError
+
     def refuse_unless(self, ok: Value, problem: str, advice: str) -> None:
         """A refusal that can be decided only at run time."""
         raise NotImplementedError

@@ -80,6 +80,10 @@ from enzpy.runtime.scalar import (
     truncate,
 )
 from enzpy.runtime.session import Session
+from enzpy.runtime.slopes.error import dawsn_slope, erfcx_slope
+from enzpy.runtime.slopes.gaps import polygamma_gap
+from enzpy.runtime.slopes.incomplete import betainc_slope, gammainc_slope, stdtr_slope
+from enzpy.runtime.slopes.zeta import hurwitz_zeta
 from enzpy.runtime.threads.copies import atomic_add
 from enzpy.runtime.threads.launch import in_threads
 from enzpy.runtime.vecmath import cos, exp, expm1, log, log1p, pow, powi, sin, tanh

@@ -14,6 +14,7 @@ import numba
 import numpy as np
 import pytest
 import scipy.linalg
+import scipy.special
 
 import enzpy
 from enzpy import Const, ReverseWithPrimal, UnsupportedError
@@ -29,6 +30,7 @@ NAMESPACE = {
     "enzpy": enzpy,
     "scipy": scipy,
     "la": scipy.linalg,
+    "sp": scipy.special,
 }
 SPECIAL = [0.0, -0.0, math.inf, -math.inf, math.nan]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from enzpy.kinds import library_name
 from enzpy.library import registry
 from tests.library import function_list
 from tests.library.test_table import ROWS
@@ -44,7 +45,7 @@ def test_every_method_and_attribute_has_a_row(attributes):
 def test_every_entry_of_numpy_is_found_by_its_name():
     named = {function for _, function in function_list.numpy_functions()}
     homes = {
-        f: getattr(f, "__module__", "numpy" * isinstance(f, np.ufunc)) or ""
+        f: getattr(f, "__module__", library_name(f) if isinstance(f, np.ufunc) else "") or ""
         for f in registry.FUNCTIONS
     }
     del homes[np.errstate]

@@ -27,7 +27,8 @@ MODULES = [
 ROWS = [
     (module, checks.Row.parse(line))
     for module in MODULES
-    for line in module.ROWS.strip().splitlines()
+    for table_name in ["ROWS", *["MORE_ROWS"] * ("ENZPY_TEST_SCIENCE" in os.environ)]
+    for line in getattr(module, table_name, "").strip().splitlines()
 ]
 
 

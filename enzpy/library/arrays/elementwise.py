@@ -164,7 +164,7 @@ def like_a_ufunc(
     return targets[0] if len(targets) == 1 else Tuple(tuple(targets))
 
 
-def _register(ufunc: np.ufunc) -> None:
+def register_ufunc(ufunc: np.ufunc) -> None:
     def meaning(
         c: Context, *args: Symbol, out: Symbol = NONE, where: Symbol = TRUE_, dtype: Symbol = NONE
     ) -> Symbol:
@@ -189,4 +189,4 @@ def _register(ufunc: np.ufunc) -> None:
 
 
 for _ufunc in ON_SCALARS:
-    _register(_ufunc)
+    register_ufunc(_ufunc)

@@ -7,6 +7,7 @@ from importlib import import_module
 _PARTS = {
     "numpy.linalg": "numpy_linalg",
     "numpy.fft": "numpy_fft",
+    "scipy.special": "scipy_special",
     "scipy.linalg": "scipy_linalg",
     "scipy.fft": "scipy_fft",
 }

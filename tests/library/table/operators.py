@@ -29,7 +29,8 @@ def _row_for(ufunc):
     return ", ".join(f"np.{name}({operands})" for operands in used) + note
 
 
-_UFUNCS = [f for f in FUNCTIONS if isinstance(f, np.ufunc) and f.signature is None]
+_NUMPYS = [f for f in FUNCTIONS if isinstance(f, np.ufunc) and vars(np).get(f.__name__) is f]
+_UFUNCS = [f for f in _NUMPYS if f.signature is None]
 ROWS = "\n".join(map(_row_for, _UFUNCS))
 ROWS += """
 v + w, v - s, t * v, 1 / v, v // 0.3, v % 0.3, p**w, 2**v, v**2, v**n, p**0.5, v**-1, -v, +v, abs(v), divmod(v, s)

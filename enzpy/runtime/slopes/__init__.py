@@ -1,0 +1,1 @@
+"""The derivatives of special functions that no library has, or that cancel in closed form."""
