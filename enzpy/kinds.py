@@ -293,9 +293,20 @@ def builtin_base(exception: type) -> str:
     return next(cls.__name__ for cls in exception.__mro__ if cls.__module__ == "builtins")
 
 
+def _distribution_name(value: Any) -> str | None:
+    """Of `scipy.stats.norm` and its like, which are instances, and of their methods."""
+    owner = value.__self__ if type(value) is MethodType else value
+    name, stats = type(owner).__name__.removesuffix("_gen"), sys.modules.get("scipy.stats")
+    if stats is None or not callable(owner) or vars(stats).get(name) is not owner:
+        return None
+    return f"scipy.stats.{name}" + ("" if owner is value else f".{value.__name__}")
+
+
 def library_name(value: Any) -> str | None:
     if id(value) in _INDEX_TRICKS:
         return _INDEX_TRICKS[id(value)]
+    if distribution := _distribution_name(value):
+        return distribution
     name = getattr(value, "__name__", None) if callable(value) else None
     home = getattr(value, "__module__", None) if name else None
     if isinstance(value, np.ufunc):

@@ -32,6 +32,7 @@ from enzpy.library.values import (
     Context,
     Cure,
     Maker,
+    Opaque,
     Raises,
     Refusal,
     Scalar,
@@ -345,6 +346,10 @@ class Lowering(Context):
 
     def guess(self, value: Value) -> Const | None:
         return pinning.guess(self.environment, value)
+
+    def attribute_now(self, owner: Opaque, *names: str) -> Any:
+        way = (("attribute", name) for name in names[:-1])
+        return self.environment.pin((*owner.path, *way), "attribute", names[-1])
 
     def is_one(self, length: Value) -> bool:
         guess = pinning.guess_is_one(self.environment, length)

@@ -15,6 +15,9 @@ ARRAY_METHODS: dict[str, Meaning] = {}
 ARRAY_ATTRIBUTES: dict[str, Meaning] = {}
 UFUNC_METHODS: dict[str, Meaning] = {}  # these take the ufunc, as a `Static`
 SUBSCRIPTS: dict[int, Meaning] = {}  # for objects such as `np.r_`, by id
+# Compiled methods of the objects that otherwise stay in Python, by exact class and name. Each takes
+# the object, and gives something to call, or None to leave it to Python.
+OUTSIDE_METHODS: dict[tuple[type, str], Callable[..., Symbol | None]] = {}
 EXACT_LAYOUT: set[Meaning] = set()
 TAKE_OBJECTS: set[Meaning] = set()  # the others get what a list holds, in place of the list
 TAKE_COMPLEX: set[Meaning] = set()  # besides those that `complexes/declared.py` names

@@ -344,6 +344,10 @@ class Context(Builder):
         """Compile a call of a function that the user passed."""
         raise NotImplementedError
 
+    def attribute_now(self, owner: Opaque, *names: str) -> Any:
+        """What these attributes lead to, on which the code is specialised."""
+        raise NotImplementedError
+
     def outside(self, path: Path) -> int:
         """The number under which Python has the object that `path` leads to."""
         raise NotImplementedError

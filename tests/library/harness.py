@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 import scipy.special
+import scipy.stats
 
 import enzpy
 from enzpy import Const, ReverseWithPrimal, UnsupportedError
@@ -31,6 +32,7 @@ NAMESPACE = {
     "scipy": scipy,
     "la": scipy.linalg,
     "sp": scipy.special,
+    "st": scipy.stats,
 }
 SPECIAL = [0.0, -0.0, math.inf, -math.inf, math.nan]
 

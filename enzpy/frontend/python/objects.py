@@ -9,8 +9,10 @@ from enzpy.frontend.lowering import REFUSED, Lowering
 from enzpy.frontend.python import known
 from enzpy.frontend.python.calling import ADVICE, call_python
 from enzpy.ir.nodes import Const
+from enzpy.library import science
 from enzpy.library.algorithms.objects import unchanged
 from enzpy.library.references import Compound, Ref, Row
+from enzpy.library.registry import OUTSIDE_METHODS
 from enzpy.library.templates import Built
 from enzpy.library.values import (
     NONE,
@@ -115,6 +117,8 @@ def ask(c: Lowering, operator: str, *args: Symbol) -> Scalar:
 def attribute(c: Lowering, owner: Symbol, name: str, is_called: bool) -> Symbol:
     """Data that an object from outside holds is read once, as a global is."""
     label = f"{name_of(owner)}.{name}"
+    if isinstance(owner, Opaque) and (compiled := _compiled_method(c, owner, name)):
+        return compiled
     if isinstance(owner, Opaque) and not (is_called and _is_a_dicts_get(owner, name)):
         held = inspect.getattr_static(owner.sample, name, kinds.Absent)
         is_computed = hasattr(type(held), "__get__") and not inspect.ismemberdescriptor(held)
@@ -137,6 +141,12 @@ def attribute(c: Lowering, owner: Symbol, name: str, is_called: bool) -> Symbol:
         return call(c, bound, args, keywords, c.is_used, label, of_class, **promised)
 
     return Method(owner, method, f"`{label}`")
+
+
+def _compiled_method(c: Lowering, owner: Opaque, name: str) -> Symbol | None:
+    science.load_parts()
+    find = OUTSIDE_METHODS.get((type(owner.sample), name))
+    return find(c, owner) if find else None
 
 
 def _is_a_dicts_get(owner: Opaque, name: str) -> bool:

@@ -10,6 +10,7 @@ _PARTS = {
     "scipy.special": "scipy_special",
     "scipy.linalg": "scipy_linalg",
     "scipy.fft": "scipy_fft",
+    "scipy.stats": "scipy_stats",
 }
 _waiting = dict(_PARTS)
 

@@ -1,0 +1,1 @@
+"""The parts of `scipy.stats` that are more than a formula of scalars."""

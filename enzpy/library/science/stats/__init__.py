@@ -1,0 +1,1 @@
+"""SciPy's distributions of one variable, as formulas of scalars."""
