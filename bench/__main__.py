@@ -17,6 +17,7 @@ from bench.report import Report
 SECTIONS = (
     "loops",
     "arrays",
+    "networks",
     "modes",
     "trees",
     "objects",
@@ -52,11 +53,12 @@ def main() -> int:
 
     machine.pin()
     # These import NumPy, which must see the thread settings.
-    from bench import arrays, loops, overhead, trees
+    from bench import arrays, loops, networks, overhead, trees
     from bench.arrays import section as arrays_section
     from bench.arrays import short_axes
     from bench.loops import section as loops_section
     from bench.modes import section as modes_section
+    from bench.networks import section as networks_section
     from bench.objects import section as objects_section
     from bench.startup import cold, warm
     from bench.threads import section as threads_section
@@ -64,6 +66,7 @@ def main() -> int:
     suites = {
         "loops": loops.WORKLOADS,
         "arrays": arrays.WORKLOADS + short_axes.WORKLOADS,
+        "networks": networks.NETWORKS,
         "modes": modes_section.WORKLOADS,
     }
     chosen = {name: [w for w in suite if options.k in w.name] for name, suite in suites.items()}
@@ -75,7 +78,7 @@ def main() -> int:
         parser.error(f"no workload matches {options.k!r}; there are {names}")
 
     use_jax = not options.no_jax and not {*suites, "overhead"}.isdisjoint(sections)
-    use_torch = not options.no_torch and "arrays" in sections
+    use_torch = not options.no_torch and not {"arrays", "networks"}.isdisjoint(sections)
     for peer, used, configure in (
         ("jax", use_jax, machine.configure_jax),
         ("torch", use_torch, machine.configure_torch),
@@ -87,6 +90,7 @@ def main() -> int:
     runners: dict[str, Callable[[], Report]] = {
         "loops": lambda: loops_section.run(chosen["loops"], use_jax),
         "arrays": lambda: arrays_section.run(chosen["arrays"], use_jax, use_torch),
+        "networks": lambda: networks_section.run(chosen["networks"], use_jax, use_torch),
         "modes": lambda: modes_section.run(chosen["modes"], use_jax),
         "trees": trees.run,
         "objects": objects_section.run,

@@ -1,6 +1,6 @@
 """Enzyme for Python: derivatives of unmodified Python, NumPy and numba code."""
 
-from enzpy import settings
+from enzpy import nn, settings
 from enzpy.annotations import (
     Active,
     BatchDuplicated,
@@ -75,6 +75,7 @@ __all__ = [
     "gradient_",
     "make_zero",
     "make_zero_",
+    "nn",
     "settings",
     "source",
     "stop_gradient",

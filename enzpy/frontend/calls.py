@@ -170,7 +170,7 @@ def _holds_floats(c: Lowering, args: list[Symbol], keywords: Keywords) -> bool:
 
 def _runs_in_python(callee: Static) -> bool:
     function = callee.object
-    is_ours = str(getattr(function, "__module__", "")).startswith("enzpy.library.")
+    is_ours = str(getattr(function, "__module__", "")).startswith(("enzpy.library.", "enzpy.nn."))
     has_source = (callee.path is not None or is_ours) and kinds.python_function(function)
     is_users = has_source or instances.is_class(callee)
     is_special = type(function) is np.vectorize or is_exception_class(function) or function is None

@@ -19,6 +19,7 @@ from enzpy.library.arrays import (
     index_tricks,
     interpolation,
     joining,
+    layers,
     norms,
     padding,
     pointwise,
