@@ -1,6 +1,7 @@
 """The vectorisable elementary functions, against mpmath."""
 
 import functools
+import math
 import os
 import re
 import subprocess
@@ -11,8 +12,10 @@ import mpmath
 import numba
 import numpy as np
 import pytest
+import scipy.special
 
 import enzpy
+from enzpy.nn import activations
 from enzpy.runtime import vecmath
 from enzpy.runtime.compiler import compile_entry
 from enzpy.runtime.kernel import Kernel
@@ -91,6 +94,9 @@ def arguments(name, dtype):
     elif name in ("log", "log1p"):
         edges += [0.5**0.5, 2**0.5, 1 - 0.5**0.5, 2**0.5 - 1, 2, 2 / info.eps]
         widest = 100
+    elif name == "erf":
+        edges += [4, 6]
+        widest = 6
     else:
         exponents = np.array([0.25, 0.5, 1.5, info.nmant + 4, info.maxexp - 0.5, info.maxexp])
         widest = (info.nmant + 1 - info.minexp) * ln2
@@ -134,7 +140,7 @@ def errors_in_ulps(actual, rows):
 @functools.cache
 def reference(name, dtype):
     x = arguments(name, dtype)
-    if name in ("exp", "expm1", "tanh"):
+    if name in ("exp", "expm1", "tanh", "erf"):
         x = x.clip(-1000, 1000)  # saturated by then, and mpmath is slow further out
     return rounded_rows(map(getattr(mpmath, name), x.tolist()), dtype)
 
@@ -166,7 +172,7 @@ def test_special_values_match_numpy(name, dtype, fused):
     }.get(name, [info.max, -info.max, 800, -800, info.smallest_subnormal])
     x = np.tile(np.array(values, dtype), 16)
     with np.errstate(all="ignore"):
-        expected = getattr(np, name)(x)
+        expected = getattr(scipy.special if name == "erf" else np, name)(x)
     assert_same_bits(apply(compiled_loop(name, dtype, fused), x), expected)
 
 
@@ -360,7 +366,7 @@ def test_other_exponents_do_not_compile(name, exponent):
 @each_dtype
 @pytest.mark.parametrize("name", vecmath.__all__)
 def test_generated_loops_vectorise(name, dtype):
-    function = getattr(np, name, None)
+    function = activations.erf if name == "erf" else getattr(np, name, None)
 
     def apply_function(x, y, out):
         for i in range(len(x)):
@@ -430,7 +436,7 @@ def test_other_types_do_not_compile(argument):
 def test_uncompiled_is_numpy(name, dtype):
     result = getattr(vecmath, name)(dtype(0.7))
     assert type(result) is dtype
-    assert result == getattr(np, name)(dtype(0.7))
+    assert result == dtype(getattr(math if name == "erf" else np, name)(dtype(0.7)))
 
 
 CACHED_SCRIPT = """

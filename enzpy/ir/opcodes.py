@@ -115,7 +115,7 @@ TRANSCENDENTAL = frozenset(
     asinh acosh atanh cbrt hypot pow erf erfc gamma lgamma polygamma fmod remainder nextafter
     ldexp special""".split()
 )
-VECTORISED = frozenset(["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "pow"])
+VECTORISED = frozenset(["exp", "expm1", "log", "log1p", "sin", "cos", "tanh", "erf", "pow"])
 _DIVIDING = frozenset(["div", "floordiv", "mod", "sqrt"])
 _CHEAP = frozenset(
     """add sub mul neg abs plus times powi min max minimum maximum and or xor not invert lshift

@@ -46,7 +46,6 @@ from enzpy.runtime.scalar import (
     ceil,
     copysign,
     cosh,
-    erf,
     erfc,
     exp2,
     floor,
@@ -86,5 +85,5 @@ from enzpy.runtime.slopes.incomplete import betainc_slope, gammainc_slope, stdtr
 from enzpy.runtime.slopes.zeta import hurwitz_zeta
 from enzpy.runtime.threads.copies import atomic_add
 from enzpy.runtime.threads.launch import in_threads
-from enzpy.runtime.vecmath import cos, exp, expm1, log, log1p, pow, powi, sin, tanh
+from enzpy.runtime.vecmath import cos, erf, exp, expm1, log, log1p, pow, powi, sin, tanh
 from enzpy.runtime.windows import settle, window, window_for_sums

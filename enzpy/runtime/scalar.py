@@ -76,7 +76,7 @@ floor, ceil = _libm("floor", np.floor), _libm("ceil", np.ceil)
 trunc, rint = _libm("trunc", np.trunc), _libm("rint", np.rint)
 fmod, remainder = _libm("fmod", np.fmod), _libm("remainder", _remainder)
 nextafter, fma = _libm("nextafter", np.nextafter), _libm("fma", _fma)
-erf, erfc = _libm("erf", math.erf), _libm("erfc", math.erfc)
+erfc = _libm("erfc", math.erfc)
 gamma, lgamma = _libm("gamma", _special("gamma"), "tgamma"), _libm("lgamma", _lgamma)
 
 

@@ -7,8 +7,10 @@ except for the sign and payload of a NaN.
 
 The error bounds are measured, with and without FMA: on every float32 that does not go to libm,
 and on some 15 million float64 values for each function. `pow` has five million pairs of each type.
+`erf` has the tests' samples and, with FMA, each float32 from 1e-4 up and 40,000 float64 values.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ from numba import types
 from enzpy.runtime.vecmath import exponential, logarithm, power, trigonometric
 from enzpy.runtime.vecmath.lowering import compiled_as
 
-__all__ = ["cos", "exp", "expm1", "log", "log1p", "pow", "powi", "sin", "tanh"]
+__all__ = ["cos", "erf", "exp", "expm1", "log", "log1p", "pow", "powi", "sin", "tanh"]
 
 
 @compiled_as(exponential.exp)
@@ -73,3 +75,9 @@ def cos(x: Any) -> Any:
 def tanh(x: Any) -> Any:
     """The hyperbolic tangent, within 2.7 ulp."""
     return np.tanh(x)
+
+
+@compiled_as(exponential.erf)
+def erf(x: Any) -> Any:
+    """The error function, within 2 ulp. NumPy has none, so uncompiled it is Python's."""
+    return np.result_type(x).type(math.erf(x))

@@ -1,4 +1,4 @@
-"""exp, expm1 and tanh, all from x = k ln 2 + r with |r| <= ln 2 / 2."""
+"""exp, expm1, tanh and erf, all from x = k ln 2 + r with |r| <= ln 2 / 2."""
 
 import math
 
@@ -73,3 +73,12 @@ def tanh(x: Real) -> Real:
     size = abs(x)
     grown = _scaled_expm1((size + size).at_most(saturated), 0)
     return flip_sign(grown / (grown + 2), x.bits())
+
+
+def erf(x: Real) -> Real:
+    size = abs(x)
+    near = x.mul_add(polynomial(x * x, x.fmt.erf), x)
+    log_erfc = polynomial(size.at_least(1).at_most(x.fmt.erf_saturated) - 1, x.fmt.log_erfc)
+    exponent, head, tail = _reduce(log_erfc, x.fmt.bias)
+    far = (head + tail + 1).mul_add(-power_of_two(exponent), 1)
+    return near.unless(size > 1, flip_sign(far, x.bits()))
