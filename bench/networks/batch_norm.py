@@ -1,4 +1,4 @@
-"""Batch normalisation by itself, in training, on images and on rows of features."""
+"""Batch normalisation by itself. Its result is written out, and its cotangent is given."""
 
 from functools import partial
 from typing import Any
@@ -9,50 +9,57 @@ from bench.networks.network import Layer, Network, small
 from bench.workload import Function, Single
 from enzpy import nn
 
-
-def loss(p: Layer, target: Single) -> float:
-    y = nn.batch_norm(p["x"], None, None, p["scale"], p["shift"], training=True)
-    return np.mean((y - target) ** 2)
+IMAGES, FEATURES = (32, 64, 32, 32), (2048, 512)
 
 
-def inputs(*shape: int) -> tuple[Layer, Single]:
-    rng = np.random.default_rng(0)
-    x, target = rng.standard_normal((2, *shape), np.float32)
-    return {
-        "x": 2 * x + 1,
-        "scale": 1 + small(rng, shape[1]),
-        "shift": small(rng, shape[1]),
-    }, target
+def in_training(p: Layer, mean: Single, variance: Single) -> Single:
+    return nn.batch_norm(p["x"], mean, variance, p["scale"], p["shift"], training=True)
 
 
-def jax_batch_norm(x: Any, scale: Any, shift: Any, channels: int) -> Any:
+def in_inference(p: Layer, mean: Single, variance: Single) -> Single:
+    return nn.batch_norm(p["x"], mean, variance, p["scale"], p["shift"])
+
+
+def inputs(*shape: int) -> tuple[Layer, Single, Single, Single]:
+    rng, channels = np.random.default_rng(0), shape[1]
+    x, cotangent = rng.standard_normal((2, *shape), np.float32)
+    p = {"x": 2 * x + 1, "scale": 1 + small(rng, channels), "shift": small(rng, channels)}
+    return p, 1 + small(rng, channels), 4 + small(rng, channels), cotangent
+
+
+def jax_batch_norm(x: Any, scale: Any, shift: Any, channels: int, running: Any = None) -> Any:
+    """In training it is spared the update of the running statistics."""
     import jax
 
     axes = tuple(axis for axis in range(x.ndim) if axis != channels)
-    scale, shift = (jax.numpy.expand_dims(each, axes) for each in (scale, shift))
-    centred = x - x.mean(axes, keepdims=True)
-    variance = (centred * centred).mean(axes, keepdims=True)
-    return centred * (scale * jax.lax.rsqrt(variance + 1e-5)) + shift
+    spread = partial(jax.numpy.expand_dims, axis=axes)
+    centred = x - spread(running[0] if running else x.mean(axes))
+    variance = running[1] if running else (centred * centred).mean(axes)
+    return centred * spread(scale * jax.lax.rsqrt(variance + 1e-5)) + spread(shift)
 
 
-def jax_loss() -> Function:
-    return lambda p, target: ((jax_batch_norm(**p, channels=1) - target) ** 2).mean()
+def jax_layer(training: bool) -> Function:
+    return lambda p, *running: jax_batch_norm(**p, channels=1, running=not training and running)
 
 
-def torch_loss() -> Function:
+def torch_layer(training: bool) -> Function:
     import torch.nn.functional as F
 
-    def loss(p: Any, target: Any) -> Any:
-        y = F.batch_norm(p["x"], None, None, p["scale"], p["shift"], training=True)
-        return F.mse_loss(y, target)
-
-    return loss
+    return lambda p, *running: F.batch_norm(p["x"], *running, p["scale"], p["shift"], training)
 
 
 NETWORKS = tuple(
-    Network(name, loss, partial(inputs, *shape), jax_loss, torch_loss, most_over_peers=1.0)
-    for name, shape in (
-        ("batch_norm_images", (32, 64, 32, 32)),
-        ("batch_norm_features", (2048, 512)),
+    Network(
+        name,
+        in_training if training else in_inference,
+        partial(inputs, *shape),
+        partial(jax_layer, training),
+        partial(torch_layer, training),
+        is_layer=True,
+    )
+    for name, shape, training in (
+        ("batch_norm_images", IMAGES, True),
+        ("batch_norm_features", FEATURES, True),
+        ("batch_norm_inference", IMAGES, False),
     )
 )

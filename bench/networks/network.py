@@ -26,9 +26,9 @@ class Network:
     torch_loss: Callable[[], Function]
     channels_last: bool = False
     """Whether `jax_loss` takes images as NHWC and filters as HWIO."""
+    is_layer: bool = False
+    """Whether `loss` gives an array, and the last of the inputs is the cotangent of that."""
     has_kinks: bool = False
-    most_over_peers: float = 1.25
-    """The target for the gradient's time, over that of the faster peer."""
 
 
 def dense(rng: np.random.Generator, *shape: int, fan_in: int) -> Single:

@@ -41,13 +41,18 @@ def jax_runner(network: Network, parameters: Any, *data: Any) -> Runner:
         return mapped(turn, tree) if network.channels_last else tree
 
     loss, args = network.jax_loss(), [turned(parameters, HWIO), *turned(list(data), NHWC)]
-    gradient = jitted(jax.value_and_grad(loss), args)
+
+    def pulled_back(p: Any, *rest: Any) -> Any:
+        value, pullback = jax.vjp(lambda p: loss(p, *rest[:-1]), p)
+        return value, *pullback(rest[-1])
+
+    gradient = jitted(pulled_back if network.is_layer else jax.value_and_grad(loss), args)
 
     def result() -> Result:
         value, slopes = gradient()
         return value, leaves(turned(slopes, np.argsort(HWIO)))
 
-    return Runner(jitted(loss, args), gradient, result)
+    return Runner(jitted(loss, args[: len(args) - network.is_layer]), gradient, result)
 
 
 def torch_runner(network: Network, parameters: Any, *data: Any, channels_last: bool) -> Runner:
@@ -60,6 +65,7 @@ def torch_runner(network: Network, parameters: Any, *data: Any, channels_last: b
 
     loss, args = network.torch_loss(), mapped(placed, [parameters, *data])
     wanted = [leaf.requires_grad_() for leaf in leaves(args[0])]
+    seed = args.pop() if network.is_layer else None
 
     @torch.inference_mode()
     def forward() -> Any:
@@ -67,6 +73,6 @@ def torch_runner(network: Network, parameters: Any, *data: Any, channels_last: b
 
     def gradient() -> Result:
         value = loss(*args)
-        return value.detach(), torch.autograd.grad(value, wanted)
+        return value.detach(), torch.autograd.grad(value, wanted, seed)
 
     return Runner(forward, gradient, gradient)

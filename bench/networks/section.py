@@ -2,60 +2,28 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import bench
-import enzpy
-from bench.agreement import compare
-from bench.contenders import ROUNDS, Result, compare_results, tabulate
+from bench.agreement import SINGLE_ROUNDING, STEP, compare
+from bench.contenders import ROUNDS, tabulate
 from bench.networks import vit
+from bench.networks.compiling import empty_cache, first_call_seconds
 from bench.networks.network import Network
+from bench.networks.ours import enzpy_runner
 from bench.networks.peers import Runner, jax_runner, leaves, mapped, torch_runner
 from bench.report import Report
-from bench.startup.process import workspace
 from bench.timing import best_times
 
+NETWORK_ROUNDS = 7
+MOST_OVER_PEERS = 1.25
 MOST_FIRST_CALL_SECONDS = 60.0
-ACROSS_KINKS = 0.05
-FEW_BLOCKS = 2
-MOST_GROWTH_WITH_BLOCKS = 1.25
-
-FIRST_CALL = """
-import sys
-from time import perf_counter
-
-sys.path.append({root!r})
-import enzpy
-from bench.networks import NETWORKS
-
-(network,) = (each for each in NETWORKS if each.name == {name!r})
-args = network.inputs(*{options!r})
-start = perf_counter()
-enzpy.value_and_grad(network.loss)(*args)
-print(perf_counter() - start)
-"""
-
-
-def first_call_seconds(network: Network, *options: Any) -> float:
-    root = str(Path(bench.__file__).parent.parent)
-    with workspace("") as space:
-        return space.run(FIRST_CALL.format(root=root, name=network.name, options=options))
-
-
-def enzpy_runner(network: Network, *args: Any) -> Runner:
-    """With every argument constant, `ForwardWithPrimal` compiles the loss and nothing else."""
-    constants = map(enzpy.Const, args)
-    forward = partial(enzpy.autodiff, enzpy.ForwardWithPrimal, network.loss, *constants)
-    gradient = partial(enzpy.value_and_grad(network.loss), *args)
-
-    def result() -> Result:
-        value, slopes = gradient()
-        return value, leaves(slopes)
-
-    return Runner(lambda: forward()[1], gradient, result)
+OTHER_DEPTHS = (4, 24)
+MOST_GROWTH_WITH_DEPTH = 1.25
+# In float32, rounding moves a few units across a kink, and each changes all the gradients below.
+ACROSS_KINKS = 0.02
+COMPILING = "First gradient in a fresh process with an empty cache"
 
 
 def runners_for(
@@ -74,31 +42,39 @@ def in_double(x: np.ndarray) -> np.ndarray:
     return x.astype(float) if x.dtype == np.float32 else x
 
 
-def compare_across_kinks(what: str, got: Sequence[Any], expected: Sequence[Any]) -> list[str]:
-    errors = [
-        np.linalg.norm(np.asarray(a) - b) / np.linalg.norm(b)
-        for a, b in zip(got, expected, strict=True)
-    ]
-    worst = np.max(errors)
-    return [] if worst <= ACROSS_KINKS else [f"{what}: off by {worst:.3g} of a gradient's norm"]
+def error_by_differences(network: Network, args: Sequence[Any], slopes: Sequence[Any]) -> float:
+    """Along one random direction, in NumPy and float64, relative to the gradient's norm."""
+    rng = np.random.default_rng(0)
+    parameters, *data = mapped(in_double, list(args))
+    weights = data.pop() if network.is_layer else 1
+    directions = [rng.normal(size=leaf.shape) for leaf in leaves(parameters)]
+
+    def moved(step: float) -> Any:
+        for leaf, direction in zip(leaves(parameters), directions, strict=True):
+            leaf += step * direction
+        return network.loss(parameters, *data)
+
+    expected = np.sum(weights * (moved(STEP) - moved(-2 * STEP))) / (2 * STEP)
+    got = sum(map(np.vdot, slopes, directions))
+    return abs(got - expected) / np.linalg.norm([np.linalg.norm(x) for x in slopes])
 
 
 def check(network: Network, args: Sequence[Any], runners: dict[str, Runner]) -> list[str]:
-    """All that was timed is compared with enzpy in float64, and that with the peers in float64.
-
-    In float32, rounding moves a few units across a kink, and each changes all the gradients below.
-    """
-    wide = mapped(in_double, list(args))
-    exact = runners_for(network, wide, "JAX" in runners, "PyTorch" in runners)
-    truth, plain, messages = exact["enzpy"].result(), network.loss(*args), []
+    plain, messages = network.loss(*args[: len(args) - network.is_layer]), []
+    ours = runners["enzpy"].result()[1]
+    errors = {"finite differences": error_by_differences(network, args, ours)}
     for who, runner in runners.items():
-        what, (value, slopes) = f"{network.name}, {who}", runner.result()
-        messages += compare(f"{what}, loss against NumPy", [runner.forward(), value], [plain] * 2)
-        judge = compare_across_kinks if network.has_kinks else compare
-        messages += judge(f"{what}, gradient", slopes, [x.astype(np.float32) for x in truth[1]])
-        if who != "enzpy":
-            messages += compare_results(f"{what} in float64", exact[who].result(), truth)
-    return messages
+        value, slopes = runner.result()
+        what = f"{network.name}, {who}, value against NumPy"
+        messages += compare(what, [runner.forward(), value], [plain] * 2)
+        pairs = zip(map(np.asarray, slopes), ours, strict=True)
+        errors[who] = np.max([np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs])
+    allowed = ACROSS_KINKS if network.has_kinks else SINGLE_ROUNDING
+    return messages + [
+        f"{network.name}: enzpy is {error:.3g} of a gradient's norm away from {who}"
+        for who, error in errors.items()
+        if not error <= allowed
+    ]
 
 
 def with_best_layout(seconds: dict[str, float]) -> dict[str, float]:
@@ -112,39 +88,53 @@ def with_best_layout(seconds: dict[str, float]) -> dict[str, float]:
 def measure(
     network: Network, use_jax: bool, use_torch: bool, report: Report
 ) -> tuple[dict[str, float], dict[str, float]]:
-    args = network.inputs()
+    args, rounds = network.inputs(), ROUNDS if network.is_layer else NETWORK_ROUNDS
     runners = runners_for(network, args, use_jax, use_torch)
+    plain = partial(network.loss, *args[: len(args) - network.is_layer])
     forwards = {who: runner.forward for who, runner in runners.items()}
-    forward = best_times({"NumPy": partial(network.loss, *args), **forwards}, rounds=ROUNDS)
-    gradient = best_times({who: each.gradient for who, each in runners.items()}, rounds=ROUNDS)
+    forward = best_times({"NumPy": plain, **forwards}, rounds=rounds)
+    gradient = best_times({who: each.gradient for who, each in runners.items()}, rounds=rounds)
     # Checked last, so that state left behind by repeated calls would show.
     report.disagreements += check(network, args, runners)
     return with_best_layout(forward), with_best_layout(gradient)
 
 
-def judge_compiling(networks: Sequence[Network], report: Report) -> None:
-    title = "First gradient in a fresh process with an empty cache"
-    for network in networks:
-        seconds = first_call_seconds(network)
-        report.add(title, {"workload": network.name, "first call, s": seconds})
-        report.at_most(f"first call, {network.name}, seconds", seconds, MOST_FIRST_CALL_SECONDS)
-        if network is vit.NETWORK:
-            few = first_call_seconds(network, FEW_BLOCKS)
-            name = f"{network.name}, {FEW_BLOCKS} blocks"
-            report.add(title, {"workload": name, "first call, s": few})
-            what = f"first call, {vit.BLOCKS} blocks / {FEW_BLOCKS} blocks"
-            report.at_most(what, seconds / few, MOST_GROWTH_WITH_BLOCKS)
+def judge_gradient(network: Network, times: dict[str, float], report: Report) -> None:
+    peers = [time for who, time in times.items() if who != "enzpy"]
+    if network.is_layer and "PyTorch" in times:
+        report.at_most(
+            f"gradient / PyTorch, {network.name}", times["enzpy"] / times["PyTorch"], 1.0
+        )
+    elif peers and not network.is_layer:
+        what = f"gradient / the faster peer, {network.name}"
+        report.at_most(what, times["enzpy"] / min(peers), MOST_OVER_PEERS)
+
+
+def judge_compiling(name: str, seconds: float, report: Report) -> None:
+    report.add(COMPILING, {"workload": name, "first call, s": seconds})
+    report.at_most(f"first call, {name}, seconds", seconds, MOST_FIRST_CALL_SECONDS)
+
+
+def judge_growth(report: Report) -> None:
+    seconds = []
+    for depth in OTHER_DEPTHS:
+        with empty_cache():
+            seconds.append(first_call_seconds(vit.NETWORK, depth))
+        judge_compiling(f"{vit.NETWORK.name}, {depth} blocks", seconds[-1], report)
+    what = f"first call, {OTHER_DEPTHS[-1]} blocks / {OTHER_DEPTHS[0]} blocks"
+    report.at_most(what, seconds[-1] / seconds[0], MOST_GROWTH_WITH_DEPTH)
 
 
 def run(networks: Sequence[Network], use_jax: bool, use_torch: bool) -> Report:
     report, forward, gradient = Report(), {}, {}
     for network in networks:
-        forward[network.name], times = measure(network, use_jax, use_torch, report)
+        with empty_cache():
+            judge_compiling(network.name, first_call_seconds(network), report)
+            forward[network.name], times = measure(network, use_jax, use_torch, report)
         gradient[network.name] = times
-        if peers := [time for who, time in times.items() if who != "enzpy"]:
-            what = f"value_and_grad / the faster peer, {network.name}"
-            report.at_most(what, times["enzpy"] / min(peers), network.most_over_peers)
-    tabulate(report, "The loss alone: ForwardWithPrimal on constants", forward, "NumPy")
-    tabulate(report, "value_and_grad", gradient, "NumPy")
-    judge_compiling(networks, report)
+        judge_gradient(network, times, report)
+    if vit.NETWORK in networks:
+        judge_growth(report)
+    tabulate(report, "The value alone", forward, "NumPy")
+    tabulate(report, "The value and the gradient", gradient, "NumPy")
     return report

@@ -53,20 +53,26 @@ def inputs(normalised: bool) -> tuple[dict[str, Any], Single, np.ndarray]:
 
 def jax_loss() -> Function:
     import jax
+    import jax.numpy as jnp
+
+    def convolved(x: Any, weight: Any) -> Any:
+        """On one core, `lax.conv_general_dilated` takes five times as long as this."""
+        count, height, width, _ = x.shape
+        padded = jnp.pad(x, ((0, 0), (1, 1), (1, 1), (0, 0)))
+        taps = [padded[:, i : i + height, j : j + width] for i, j in np.ndindex(3, 3)]
+        rows = jnp.concatenate(taps, -1).reshape(count * height * width, -1)
+        return (rows @ weight.reshape(rows.shape[1], -1)).reshape(count, height, width, -1)
 
     def loss(p: Any, x: Any, labels: Any) -> Any:
         for stage in p["stages"]:
             for layer in stage:
-                x = jax.lax.conv_general_dilated(
-                    x, layer["weight"], (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC")
-                )
+                x = convolved(x, layer["weight"])
                 if "scale" in layer:
                     x = jax_batch_norm(x, layer["scale"], layer["shift"], channels=3)
                 else:
                     x = x + layer["bias"]
                 x = jax.nn.relu(x)
-            count, height, width, channels = x.shape
-            x = x.reshape(count, height // 2, 2, width // 2, 2, channels).max((2, 4))
+            x = jax.lax.reduce_window(x, -np.inf, jax.lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID")
         return jax_cross_entropy(x.reshape(len(x), -1) @ p["weight"] + p["bias"], labels)
 
     return loss
