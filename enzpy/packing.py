@@ -17,6 +17,7 @@ from enzpy.overlap import is_writable
 from enzpy.structures import Route, Step
 
 SHORTEST = 17
+FEWEST_ARRAYS = 8  # in a shorter list, which is packed only if that saves much code
 GATHERS = ("numbers", "cells")  # the steps that give copies of what may be written
 EACH: Step = ("each", None)  # every item of an inner list
 _DEEPEST = 5
@@ -73,6 +74,16 @@ def _group(container: str, items: Sequence[Any], depth: int) -> Layout:
     return Group(container, tuple(found))
 
 
+def is_uniform(layout: Layout) -> bool:
+    if isinstance(layout, Group):
+        return all(is_uniform(part) for _, part in layout.parts)
+    return is_uniform(layout.item) if isinstance(layout, Lists) else layout != "varied"
+
+
+def count_arrays(items: Sequence[Any], layout: Layout) -> int:
+    return sum(isinstance(x, np.ndarray) for _, x in holders(items, layout))
+
+
 def along(items: Sequence[Any], route: Route) -> list[Any]:
     found = list(items)
     for action, key in route:
@@ -87,7 +98,9 @@ def along(items: Sequence[Any], route: Route) -> list[Any]:
 
 def step(items: Sequence[Any], action: str, key: Any) -> Any:
     if action == "layout":
-        return layout_of(list(items)) if len(items) >= SHORTEST else None
+        layout = layout_of(list(items))
+        is_large = len(items) >= SHORTEST or count_arrays(items, layout) >= FEWEST_ARRAYS
+        return layout if is_large else None
     route, dtype = key
     found = along(items, route)
     if action == "first":

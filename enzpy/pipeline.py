@@ -61,7 +61,7 @@ class _Compilation:
         isolate_calls(function)
         run(function, [])
         yield "lowered"
-        run(function, schedule.BEFORE)
+        run(function, [*schedule.BEFORE, *schedule.WITH_FIXED_INPUTS * (not request.split)])
         yield "optimized"
         {"reverse": self.reverse, "forward": self.forward, "hvp": self.hvp}[request.method]()
         function.body.params = [*self.inputs, *self.shadows, *self.seeds]

@@ -202,7 +202,10 @@ class _Driver:
                 continue
             layout = assumed[*path, ("layout", None)]
             assert isinstance(layout, Pinned)
-            problem = f"`{name}` must have {packing.SHORTEST} or more items, of the printed types"
+            problem = (
+                f"`{name}` must have {packing.SHORTEST} or more items, or hold "
+                f"{packing.FEWEST_ARRAYS} or more arrays, of the printed types"
+            )
             yield f"if repr({step}({name}, 'layout', None)) != {repr(layout.value)!r}:"
             yield f"{_INDENT}raise ArgumentError({problem!r})"
             for number in self.gathered[path]:

@@ -193,9 +193,13 @@ class Environment:
         is_cycle = path[: len(first)] == first
         return first[0] == path[0] and (is_cycle or self._ways[id(value)] > _MOST_WAYS)
 
+    def counts_as_long(self, path: Path, items: Any) -> bool:
+        return len(items) >= packing.SHORTEST or self._lessons.has("packed", path)
+
     def as_packed(self, path: Path, name: str) -> Packed | None:
         """A long list of like items."""
-        if len(self.call.follow(path)) < packing.SHORTEST or self._lessons.has("unpacked", path):
+        is_long = self.counts_as_long(path, self.call.follow(path))
+        if not is_long or self._lessons.has("unpacked", path):
             return None
         if self.call.request.target != "cpu" or self.pin(path, "layout") == "varied":
             return None

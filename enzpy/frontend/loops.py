@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import libcst as cst
 
+from enzpy import packing
 from enzpy.frontend import generators, syntax
 from enzpy.frontend.assignment import assign
 from enzpy.frontend.branches import branch, condition, unless
@@ -20,12 +21,14 @@ from enzpy.frontend.lowering import (
     Consumer,
     Lowering,
     Report,
+    Unreachable,
     lowers,
 )
 from enzpy.frontend.objects import iteration as iterables
+from enzpy.frontend.objects import short_lists
 from enzpy.frontend.python import objects
 from enzpy.ir.nodes import ENDLESS, FALSE, ONE, TRUE, ZERO, Const, Loop, Value, const
-from enzpy.kinds import LONGEST_SEQUENCE
+from enzpy.kinds import LONGEST_SEQUENCE, Path
 from enzpy.library import forms, merge, sequences
 from enzpy.library.references import UNBOUND, Conflict, Mixed, Ref
 from enzpy.library.values import Scalar, Sequence, Symbol
@@ -101,11 +104,15 @@ def _counted(c: Lowering, node: cst.For, sequence: Sequence, iteration: Iteratio
 def _over_fixed_items(c: Lowering, node: cst.For, sequence: Sequence, iteration: Iteration) -> None:
     """Each item gets its own copy of the body, unless they are many and of one type."""
     mark, key = c.mark(), ("is long", key_of(c, node), sequence.unrolled)
-    if (sequence.unrolled or 0) > _FEW // 2 and not c.lessons.has("unrolled", key[1]):
+    packable = _packable_lists(c, sequence)
+    is_many = (sequence.unrolled or 0) > _FEW // 2
+    if (is_many or packable) and not c.lessons.has("unrolled", key[1]):
         if key not in c.memo:
             with suppress(_NoWay):
-                return _unroll(c, sequence, iteration, work=_LARGE, gives_up=False)
+                work = _SMALL if packable else _LARGE
+                return _unroll(c, sequence, iteration, work=work, gives_up=False)
             c.rewind(mark)
+        short_lists.pack(c, packable)
         c.memo[key] = True
         with c.setting(last_resorts=(*c.last_resorts, cure("unrolled", key[1]))):
             _repeat(c, node, sequence, iteration)
@@ -113,6 +120,16 @@ def _over_fixed_items(c: Lowering, node: cst.For, sequence: Sequence, iteration:
             return None
         c.rewind(mark)
     return _unroll(c, sequence, iteration)
+
+
+def _packable_lists(c: Lowering, sequence: Sequence) -> list[Path]:
+    if (sequence.unrolled or 0) < 2:
+        return []
+    mark, found = c.mark(), []
+    with suppress(Unreachable):
+        found = short_lists.holding(c, _item(c, sequence, ZERO), packing.FEWEST_ARRAYS)
+    c.rewind(mark)
+    return found
 
 
 def _over_a_generator(c: Lowering, node: cst.For, generator: Ref, iteration: Iteration) -> None:

@@ -15,7 +15,7 @@ from enzpy.frontend import calls, results, sharing, stand_ins
 
 from enzpy.frontend import comprehensions, contexts, loops, patterns  # isort: skip  # noqa: F401
 from enzpy.frontend.environment import Call, Environment
-from enzpy.frontend.heap.lessons import Lessons, is_last_resort
+from enzpy.frontend.heap.lessons import Lessons, Overtaken, is_last_resort
 from enzpy.frontend.lowering import Lowering, Unreachable
 from enzpy.frontend.objects import outside, write_back
 
@@ -42,10 +42,6 @@ class Trace:
     outputs: list[int]  # the yields that take a seed
 
 
-class _Overtaken(Exception):
-    """The lowering has learned something that it would have had to know from the start."""
-
-
 def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
     needs_view: set[Position | None] = set()
     decisive: set[Position | None] = set()
@@ -60,15 +56,16 @@ def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
         c.modes = ("reverse", "forward") if request.method == "hvp" else (request.method,)
         try:
             return _trace(c, f, args, request)
-        except _Overtaken:
+        except Overtaken:
             pass
         except stand_ins.NeedsViews as found:
             needs_view |= found.args[0]
+            lessons.unpack_short_lists()
         except UnsupportedError as error:
             cures = c.cures_since(0)
             for facts in filterfalse(is_last_resort, cures):
                 lessons.learn(facts)
-            if lessons.is_stale:
+            if lessons.is_stale or lessons.unpack_short_lists():
                 continue
             # An input may decide a type, as in `return (y, info) if full_output else y`.
             first_error = first_error or error
@@ -134,7 +131,7 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
             )
         )
     if c.lessons.is_stale and not c.refusals:
-        raise _Overtaken
+        raise Overtaken
     assert c.refusals or not c.spoiled, "a refused value was used, and its refusal is lost"
     body = Block(c.environment.parameters)
     body.ops, body.yields = c.environment.prologue.block.ops + c.block.ops, yields

@@ -74,10 +74,19 @@ def _split(c: Context, array: Array, shape: Shape) -> Array | None:
     return views.view(c, array, [ZERO] * array.rank, axes)
 
 
+def _is_a_run(c: Context, array: Array) -> bool:
+    """Whether its elements, in C order, follow each other in a flat buffer."""
+    if array.starts is None or len(array.steps) != 1:
+        return False
+    return all(map(lengths.same, array.steps[0], _steps_for(c, array.shape)))
+
+
 def packed_copy(c: Context, array: Array, shape: Shape) -> Array:
     """A new array of the elements in C order, under a shape that is known to fit."""
     if shape is array.shape:
         return views.copied(c, array)
+    if _is_a_run(c, array):  # a copy of this form can be fused away
+        return views.copied(c, replace(array, shape=shape, steps=(tuple(_steps_for(c, shape)),)))
     result = views.allocate(c, array.element, shape)
     target = _memory_as(c, result, array.shape)
     with c.nest(array.shape) as index:

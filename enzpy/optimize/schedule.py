@@ -18,6 +18,7 @@ from enzpy.optimize.direction import run_upwards
 from enzpy.optimize.fission import split_serial_parts
 from enzpy.optimize.flattening import flatten_nests
 from enzpy.optimize.fusing import fuse_arrays
+from enzpy.optimize.fusing.operands import read_operands_in_place
 from enzpy.optimize.fusing.siblings import merge_siblings
 from enzpy.optimize.gather import block_scatters, gather_stencils
 from enzpy.optimize.induction import replace_inductions
@@ -53,6 +54,7 @@ BEFORE: list[Pass] = [
     hoist_invariants,
     simplify,
 ]
+WITH_FIXED_INPUTS: list[Pass] = [read_operands_in_place]
 # The reverse sweep still mirrors the forward one here, so the structure must stay as it is.
 BETWEEN: list[Pass] = [
     propagate_copies,

@@ -26,7 +26,7 @@ def layer_norm(x, shape, weight=None, bias=None, eps=1e-5):
 
 
 def _slid(x, channels, kernel, stride, padding, dilation, element):
-    """`element(image, channel, taps)`, where a tap is a place in the kernel and one in the image."""
+    """`element(image, channel, taps)`, where a tap is a place in the kernel and in the image."""
     kernel, stride, padding, dilation = (
         np.broadcast_to(each, 2) for each in (kernel, stride, padding, dilation)
     )

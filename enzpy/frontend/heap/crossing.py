@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
-from enzpy import packing, structures
+from enzpy import structures
 from enzpy.frontend.heap.lessons import cure, pooling
 from enzpy.frontend.heap.state import ALIVE
 from enzpy.frontend.lowering import REFUSED, Lowering
@@ -54,7 +54,11 @@ class Crossing:
         return ref.serial <= self.serial
 
     def can_copy(self, ref: Ref) -> bool:
-        is_long = ref.path and ref.kind == "list" and len(ref.sample) >= packing.SHORTEST
+        is_long = (
+            ref.path
+            and ref.kind == "list"
+            and self.c.environment.counts_as_long(ref.path, ref.sample)
+        )
         return not ref.growing and not is_long
 
     def array(self, array: Array) -> Array:

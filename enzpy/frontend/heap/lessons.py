@@ -13,6 +13,7 @@ the function is lowered again with them. Facts are only ever added, so that come
     machine site        this call recurses through a stack in memory
     identity id         this object from outside is reached in several ways
     read path           this list from outside is not only appended to
+    packed path         this short list from outside is gathered as a long one is
 
 These are last resorts, which specialise the code on more of its inputs:
 
@@ -33,7 +34,11 @@ from enzpy.library.values import Cure, Fact
 
 _LAST_RESORTS = frozenset(["fixed", "unrolled", "inlined", "unpacked", "opaque"])
 _IN_MEMORY = frozenset(["growing", "pooled", "table", "arena", "machine"])
-_CHANGE_FORMS = frozenset(["pooled", "same", "table", "arena"]) | _LAST_RESORTS
+_CHANGE_FORMS = frozenset(["pooled", "same", "table", "arena", "packed"]) | _LAST_RESORTS
+
+
+class Overtaken(Exception):
+    """The lowering has learned something that it would have had to know from the start."""
 
 
 def cure(kind: str, *keys: Any) -> Cure:
@@ -99,6 +104,10 @@ class Lessons:
     def first_new(self, cures: Iterable[Cure]) -> Cure | None:
         possible = (x for x in cures if all(self._allows(*fact) for fact in x))
         return next((x for x in possible if not x <= self.facts.keys()), None)
+
+    def unpack_short_lists(self) -> bool:
+        """Whether any was packed. That only saves code, so it must never cost a refusal."""
+        return self.learn(cure("unpacked", *(key for kind, key in self.facts if kind == "packed")))
 
     def learn(self, facts: Cure | None) -> bool:
         """Whether there was anything to learn."""

@@ -8,12 +8,13 @@ from collections.abc import Sequence as Items
 from contextlib import suppress
 from dataclasses import replace
 
+from enzpy import packing
 from enzpy.frontend.branches import branch, each_case
 from enzpy.frontend.heap.columns import Column
 from enzpy.frontend.heap.lessons import cure, outside_site
 from enzpy.frontend.heap.state import ITEMS, LENGTH
 from enzpy.frontend.lowering import Lowering, Unreachable
-from enzpy.frontend.objects import fields, packed
+from enzpy.frontend.objects import fields, packed, short_lists
 from enzpy.ir.nodes import FALSE, ZERO, Const, Value, const
 from enzpy.ir.types import INT
 from enzpy.kinds import LONGEST_SEQUENCE
@@ -172,6 +173,8 @@ def get(c: Lowering, items: Symbol, index: Value) -> Symbol:
         return packed.item(c, items, index)
     if (known := fixed_items(c, items)) is not None:
         _prefer_memory(c, items, len(known), index)
+        if not isinstance(index, Const):
+            short_lists.pack(c, short_lists.holding(c, Tuple(known[:1]), packing.SHORTEST))
         return sequences.item_at(c, known, index)
     found = _column(c, items).read(c, _cell(c, items, index))
     if found is UNBOUND:  # nothing is ever put in it

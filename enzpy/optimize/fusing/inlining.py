@@ -20,14 +20,14 @@ def inline_cheap_arrays(function: Function) -> bool:
             statements = Statements(block, aliases)
             for allocation in [op for op in block.ops if op.code == "alloc"]:
                 temporary = statements.temporary(allocation)
-                formula = temporary and _Formula.of(temporary)
+                formula = temporary and Formula.of(temporary)
                 if temporary and formula and _is_worthwhile(statements, temporary, formula):
-                    _inline(statements, temporary, formula)
+                    inline(statements, temporary, formula)
                     statements, changed = Statements(block, aliases), True
     return changed
 
 
-class _Formula:
+class Formula:
     """The operations of a loop nest that does nothing but store each element once."""
 
     def __init__(self, loops: list[For], ops: list[Op], store: Op) -> None:
@@ -38,7 +38,7 @@ class _Formula:
         )
 
     @classmethod
-    def of(cls, temporary: Temporary) -> "_Formula | None":
+    def of(cls, temporary: Temporary) -> "Formula | None":
         loops, ops, last = [], [], temporary.producer
         while True:
             loops.append(last)
@@ -75,7 +75,7 @@ def _counters_in(values: list[Value]) -> set[Value] | None:
     return found
 
 
-def _is_worthwhile(statements: Statements, temporary: Temporary, formula: _Formula) -> bool:
+def _is_worthwhile(statements: Statements, temporary: Temporary, formula: Formula) -> bool:
     consumers, nesting = statements.consumers(temporary), Nesting(statements.block)
     passed = [*statements.between(temporary.producer, consumers[-1]), consumers[-1]]
     if statements.overwrites(passed, formula.loads):
@@ -96,7 +96,7 @@ def _is_worthwhile(statements: Statements, temporary: Temporary, formula: _Formu
     return (len(places) - 1) * formula.cost <= allowed
 
 
-def _inline(statements: Statements, temporary: Temporary, formula: _Formula) -> None:
+def inline(statements: Statements, temporary: Temporary, formula: Formula) -> None:
     nesting, values = Nesting(statements.block), {}
     for load in temporary.loads:
         pairs = zip(opcodes.indices(formula.store), opcodes.indices(load), strict=True)
