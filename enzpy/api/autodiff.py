@@ -141,7 +141,13 @@ def _general(
     lanes = arguments.lanes_of(args, width)
     scalars: list[list[Any]] = [[] for _ in lanes]
     shadows = [shadowing.shadows_of(f, code, *pair) for pair in zip(lanes, scalars, strict=True)]
-    if not forward:
+    if (
+        not forward
+        and not width
+        and results.can_lend(code.interface, request.seeded, seed, [*inputs, *shadows[0].values()])
+    ):
+        seeds = [seed]
+    elif not forward:
         seeds = results.flatten_seeds(code.interface, request.seeded, seed, width)
     elif seed is None:
         seeds = results.interleaved(scalars)

@@ -16,7 +16,7 @@ from enzpy.api.copies import (
     request_for_copies,
     unit_seed,
 )
-from enzpy.api.dispatch import Site, code_of
+from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu import split as split_on_gpu
 from enzpy.api.gpu import whole as on_gpu
 from enzpy.api.gpu.call import wants_gpu
@@ -27,16 +27,20 @@ from enzpy.shadows import holds_floats, make_zero_
 from enzpy.structures import Structure
 
 
-def _differentiate(f: Any, values: Sequence[Any], request: Request) -> tuple[tuple[Any, ...], Any]:
+def _differentiate(
+    f: Any, values: Sequence[Any], request: Request
+) -> tuple[tuple[Any, ...], Any, Specialization | None]:
+    """The derivatives, the value, and the code if it ran on the host."""
     if wants_gpu(f, values):
-        return on_gpu.differentiate(f, values, request)
+        derivs, value = on_gpu.differentiate(f, values, request)
+        return derivs, value, None
     code, inputs, overlaps = prepare(f, values, request)
     seeds, executable = unit_seed(code), code.executable(overlaps, f, values)
     shadows: memory.Shadows = {}
     complete = memory.complete(code, executable.generated.shadowed, inputs, overlaps, shadows)
     flat = iter(executable.run(*inputs, *complete, *seeds))
     value = results.rebuild_result(code.interface.result, flat) if request.with_primal else None
-    return shadowing.gradients(code, values, flat, shadows, overlaps), value
+    return shadowing.gradients(code, values, flat, shadows, overlaps), value, code
 
 
 def gradient(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
@@ -54,7 +58,7 @@ def gradient(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
     f, *args = call or [None]
     f = f.val if type(f) is Const else f
     values, active = bare_or_const(f, args)
-    derivs, value = _differentiate(
+    derivs, value, _ = _differentiate(
         f, values, request_for_copies(active, with_primal=mode.with_primal)
     )
     return GradientAndValue(derivs, value) if mode.with_primal else derivs
@@ -195,8 +199,10 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
             with_primal=with_value,
             seeded="first" if has_aux else "all",
         )
-        derivs, value = _differentiate(f, values, request)
-        if form == (len(values),) and (known := Site.of(f, request).lookup(f, values)):
+        derivs, value, code = _differentiate(f, values, request)
+        # Another lookup would gather a long list again, which no launcher takes anyway.
+        is_direct = form == (len(values),) and code and launcher.takes_directly(code)
+        if is_direct and (known := Site.of(f, request).lookup(f, values)):
             launch = launcher.for_gradient(known[0], f, values, places, single)
             quick[:] = launch, settings.current, len(values)
         found = derivs[places[0]] if single else tuple(derivs[place] for place in places)

@@ -108,12 +108,17 @@ class _Writer:
         }
 
 
+def takes_directly(code: Specialization) -> bool:
+    """Whether each active input is a part of an argument, and not made from its parts."""
+    active = (given for given in code.inputs if given.active)
+    return all(action in _DIRECT for given in active for action, _ in given.path[1:])
+
+
 def for_gradient(
     code: Specialization, f: Any, args: Sequence[Any], places: tuple[int, ...], single: bool
 ) -> Launcher | None:
     """A launcher for `grad` or `value_and_grad`."""
-    steps = {action for given in code.inputs if given.active for action, _ in given.path[1:]}
-    if (places, single) not in code.launchers and _gives_a_number(code) and steps <= _DIRECT:
+    if (places, single) not in code.launchers and _gives_a_number(code) and takes_directly(code):
         code.launchers[places, single] = None
         writer = _Writer(code, f, args)
         if code.written:

@@ -172,6 +172,19 @@ def require_same_keys(form: Result, seeds: Iterable[Any], keys: list[list[Any]] 
             raise ArgumentError(f"the seed must have the result's keys, in their order: {keys}")
 
 
+def can_lend(described: Interface, seeded: str, seed: Any, operands: list[Any]) -> bool:
+    """Whether compiled code can read the caller's seed itself: nothing could write to it."""
+    if type(seed) is not np.ndarray or seed.dtype not in (np.float32, np.float64):
+        return False
+    arrays = (x for x in operands if isinstance(x, np.ndarray))
+    return (
+        interface.seeded_part(described.result, seeded) == ArrayKind(seed.dtype.name, seed.ndim)
+        and seed.flags.carray
+        and not (described.meddles or described.has_effects)
+        and not any(np.may_share_memory(seed, x) for x in arrays)
+    )
+
+
 def flatten_seed(described: Interface, seeded: str, seed: Any) -> list[Any]:
     form = interface.seeded_part(described.result, seeded)
     if not interface.has_seeds(form):
