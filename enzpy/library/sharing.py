@@ -8,6 +8,7 @@ the check fails, it lowers the function again, and the choice is then made at ru
 from collections.abc import Sequence
 from dataclasses import replace
 
+from enzpy.ir import opcodes
 from enzpy.ir.nodes import FALSE, ONE, TRUE, ZERO, Value, const
 from enzpy.ir.types import BufferType
 from enzpy.library import lengths, views
@@ -166,7 +167,7 @@ def _allows(c: Context, array: Array, shape: Shape, by_strides: bool = True) -> 
 
 def reshaped(c: Context, array: Array, shape: Shape) -> Array:
     """`array.reshape(shape)`, for a shape that is known to fit."""
-    split, is_whole = _split(c, array, shape), array.starts is None
+    split, is_whole = _split(c, array, shape), _is_all_of_its_buffer(c, array)
     if split is not None and (
         not is_packed(c, array) or not is_whole or _only_moves_ones(array, shape)
     ):
@@ -180,6 +181,17 @@ def reshaped(c: Context, array: Array, shape: Shape) -> Array:
     result = _view_or_copy(c, array, shape, may_split=True)
     # The view that a copy stands in for may have any strides.
     return replace(result, order_known=c.position in c.needs_view)
+
+
+def _is_all_of_its_buffer(c: Context, array: Array) -> bool:
+    """Perhaps with other axes of length 1."""
+    if array.starts is None:
+        return True
+    if array.origins or opcodes.is_pool(array.buffer) or not is_packed(c, array):
+        return False
+    ours, whole = ([n for n in x if n is not ONE] for x in (array.shape, c.shape(array.buffer)))
+    is_alike = len(ours) == len(whole) and all(map(lengths.same, ours, whole))
+    return is_alike and all(start is ZERO for start in array.starts)
 
 
 def _only_moves_ones(array: Array, shape: Shape) -> bool:

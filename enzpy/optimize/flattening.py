@@ -31,7 +31,7 @@ def flatten_nests(function: Function) -> None:
 
 
 def _flat_nest(outermost: Op, dependence: Dependence) -> list[For]:
-    """The loops, if every access is to a C-ordered array with their counters as its last axes."""
+    """The loops, if each access that moves has their counters as the last axes of a C array."""
     loops, inner = [], [outermost]
     while len(inner) == 1 and isinstance(inner[0], For) and is_array_loop(inner[0]):
         loops.append(inner[0])
@@ -43,8 +43,9 @@ def _flat_nest(outermost: Op, dependence: Dependence) -> list[For]:
     varying, counters = defined_in([outermost]), [loop.counter for loop in loops]
     if not varying.isdisjoint(loop.stop for loop in loops):
         return []
+    moving = _moving_accesses(outermost)
     for op in walk([outermost]):
-        if op.code in opcodes.ACCESSES:
+        if op in moving:
             buffer, index = op.args[0], opcodes.indices(op)
             if buffer in varying or buffer.buffer_type.layout != "C":
                 return []
@@ -62,7 +63,9 @@ def _flat_nest(outermost: Op, dependence: Dependence) -> list[For]:
         if any(unspread(value) in counters for value in read):
             return []
     accesses = [op for op in walk(inner) if op.code in opcodes.ACCESSES]
-    aliases = dependence.aliases
+    aliases, reshaped = dependence.aliases, {op.args[0] for op in moving}
+    if not moving or any(op.args[0] in reshaped for op in accesses if op not in moving):
+        return []
     buffers = list(dict.fromkeys(op.args[0] for op in accesses))
     are_apart = all(
         aliases.distinct(x, y) for x in aliases.written(inner) for y in buffers if x is not y
@@ -70,9 +73,15 @@ def _flat_nest(outermost: Op, dependence: Dependence) -> list[For]:
     return loops if are_apart and runs_in_any_order(loops[0], dependence) else []
 
 
+def _moving_accesses(outermost: Op) -> list[Op]:
+    """The others keep to one cell, as the scale of an image's channel does."""
+    varying = defined_in([outermost])
+    accesses = (op for op in walk([outermost]) if op.code in opcodes.ACCESSES)
+    return [op for op in accesses if not varying.isdisjoint([op.args[0], *opcodes.indices(op)])]
+
+
 def _flatten(b: Builder, loops: list[For]) -> None:
-    accesses = [op for op in walk([loops[0]]) if op.code in opcodes.ACCESSES]
-    shapes = {op.args[0]: b.shape(op.args[0]) for op in accesses}
+    shapes = {op.args[0]: b.shape(op.args[0]) for op in _moving_accesses(loops[0])}
     lengths = [loop.stop for loop in loops]
     spreads = [
         op

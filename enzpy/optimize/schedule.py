@@ -20,6 +20,7 @@ from enzpy.optimize.flattening import flatten_nests
 from enzpy.optimize.fusing import fuse_arrays
 from enzpy.optimize.fusing.operands import read_operands_in_place
 from enzpy.optimize.fusing.siblings import merge_siblings
+from enzpy.optimize.fusing.snapshots import tape_in_place
 from enzpy.optimize.gather import block_scatters, gather_stencils
 from enzpy.optimize.induction import replace_inductions
 from enzpy.optimize.invariants import hoist_invariants
@@ -32,7 +33,7 @@ from enzpy.optimize.small_arrays import scalarise_small_arrays
 from enzpy.optimize.sparse_adjoints import skip_zero_adjoints
 from enzpy.optimize.strips import remove_inner_broadcasts
 from enzpy.optimize.unroll import unroll
-from enzpy.optimize.zeroing import skip_needless_zeroing
+from enzpy.optimize.zeroing import delay_zeroing, skip_needless_zeroing
 
 Pass = Callable[[Function], None]
 _simplify_scalars = partial(simplify, memory=False)
@@ -65,6 +66,7 @@ BETWEEN: list[Pass] = [
 JOIN_ARRAY_LOOPS: list[Pass] = [
     skip_needless_zeroing,
     fuse_arrays,
+    tape_in_place,
     merge_siblings,
     simplify,
     remove_dead_code,
@@ -116,7 +118,7 @@ def after(
     """
     if batched is None:
         shaping, fission = [*_SHAPE_INNER_LOOPS, *[block_scatters] * threads], split_serial_parts
-        return [*_AFTER, *shaping, *_TUNE_INNER_LOOPS, fission, *TIDY, mark_simd]
+        return [*_AFTER, *shaping, *_TUNE_INNER_LOOPS, fission, *TIDY, delay_zeroing, mark_simd]
     return [
         *_AFTER,
         *sparse,

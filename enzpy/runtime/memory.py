@@ -230,7 +230,7 @@ def push_frame(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> np.ndarray
 
 @primitive(array_type, _lower_in_slot("pop"))
 def pop_frame(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> Any:
-    return ws.pop(slot)
+    return ws.pop(slot).reshape(_clamped(shape))  # it may have been pushed under another shape
 
 
 def _scalar_cell(context: Any, builder: Any, args: Sequence[Any], kind: Any, action: str) -> Any:

@@ -106,3 +106,21 @@ def test_what_packing_would_refuse_is_compiled_without_it():
 
     found, plain = (enzpy.grad(f)(layers(4), X) for f in (replacing, by_index))
     np.testing.assert_allclose(found[0]["bias"], plain[0]["bias"] + 2)
+
+
+def test_an_operand_is_made_on_the_tape_and_not_copied_there():
+    def convolved(stack, x):
+        for p in stack:
+            x = nn.max_pool2d(nn.conv2d(x, p["weight"], p["bias"], padding=1), 2, 1)
+        return np.sum(x**2)
+
+    rng = np.random.default_rng(0)
+    stack = [{"weight": rng.normal(size=(2, 2, 3, 3)) / 3, "bias": np.ones(2)} for _ in range(4)]
+    x = rng.normal(size=(2, 2, 5, 5))
+    text = enzpy.source(Reverse, convolved, Duplicated(stack, make_zero(stack)), Const(x))
+    assert "columns = push_frame(" in text and "columns_saved[" not in text
+    start, rebuilt = flatten(stack)
+    direction = rng.normal(size=len(start))
+    up, down = (convolved(rebuilt(start + step * direction), x) for step in (1e-7, -1e-7))
+    slope = flatten(enzpy.grad(convolved)(stack, x))[0] @ direction
+    assert slope == pytest.approx((up - down) / 2e-7, rel=1e-6)
