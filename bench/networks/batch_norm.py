@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from bench.networks.network import Layer, Network, small
+from bench.networks.network import Network, small
 from bench.workload import Function, Single
 from enzpy import nn
 
 IMAGES, FEATURES = (32, 64, 32, 32), (2048, 512)
 
 
-def in_training(p: Layer, mean: Single, variance: Single) -> Single:
-    return nn.batch_norm(p["x"], mean, variance, p["scale"], p["shift"], training=True)
+def in_training(x: Single, scale: Single, shift: Single, mean: Single, variance: Single) -> Single:
+    return nn.batch_norm(x, mean, variance, scale, shift, training=True)
 
 
-def in_inference(p: Layer, mean: Single, variance: Single) -> Single:
-    return nn.batch_norm(p["x"], mean, variance, p["scale"], p["shift"])
+def in_inference(x: Single, scale: Single, shift: Single, mean: Single, variance: Single) -> Single:
+    return nn.batch_norm(x, mean, variance, scale, shift)
 
 
-def inputs(*shape: int) -> tuple[Layer, Single, Single, Single]:
+def inputs(*shape: int) -> tuple[list[Single], Single, Single, Single]:
     rng, channels = np.random.default_rng(0), shape[1]
     x, cotangent = rng.standard_normal((2, *shape), np.float32)
-    p = {"x": 2 * x + 1, "scale": 1 + small(rng, channels), "shift": small(rng, channels)}
+    p = [2 * x + 1, 1 + small(rng, channels), small(rng, channels)]
     return p, 1 + small(rng, channels), 4 + small(rng, channels), cotangent
 
 
@@ -39,13 +39,13 @@ def jax_batch_norm(x: Any, scale: Any, shift: Any, channels: int, running: Any =
 
 
 def jax_layer(training: bool) -> Function:
-    return lambda p, *running: jax_batch_norm(**p, channels=1, running=not training and running)
+    return lambda p, *running: jax_batch_norm(*p, 1, None if training else running)
 
 
 def torch_layer(training: bool) -> Function:
     import torch.nn.functional as F
 
-    return lambda p, *running: F.batch_norm(p["x"], *running, p["scale"], p["shift"], training)
+    return lambda p, *running: F.batch_norm(p[0], *running, *p[1:], training)
 
 
 NETWORKS = tuple(

@@ -27,8 +27,13 @@ class Network:
     channels_last: bool = False
     """Whether `jax_loss` takes images as NHWC and filters as HWIO."""
     is_layer: bool = False
-    """Whether `loss` gives an array, and the last of the inputs is the cotangent of that."""
+    """Whether `loss` takes each parameter by itself and gives an array, whose cotangent is then
+    the last of the inputs."""
     has_kinks: bool = False
+
+    def arguments(self, parameters: Any, *data: Any) -> list[Any]:
+        """For `loss`, given the inputs."""
+        return [*parameters, *data[:-1]] if self.is_layer else [parameters, *data]
 
 
 def dense(rng: np.random.Generator, *shape: int, fan_in: int) -> Single:

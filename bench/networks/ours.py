@@ -14,8 +14,8 @@ def gradient_of(network: Network, parameters: Any, *data: Any) -> Contender:
         return partial(enzpy.value_and_grad(network.loss), parameters, *data)
 
     def pulled_back() -> Any:
-        slopes = enzpy.make_zero(parameters)
-        args = enzpy.Duplicated(parameters, slopes), *map(enzpy.Const, data[:-1])
+        slopes = list(map(enzpy.make_zero, parameters))
+        args = *map(enzpy.Duplicated, parameters, slopes), *map(enzpy.Const, data[:-1])
         _, value = enzpy.autodiff(enzpy.ReverseWithPrimal, network.loss, *args, seed=data[-1])
         return value, slopes
 
@@ -24,7 +24,7 @@ def gradient_of(network: Network, parameters: Any, *data: Any) -> Contender:
 
 def enzpy_runner(network: Network, *args: Any) -> Runner:
     """With every argument constant, `ReverseWithPrimal` compiles the function and nothing else."""
-    constants = map(enzpy.Const, args[: len(args) - network.is_layer])
+    constants = map(enzpy.Const, network.arguments(*args))
     mode = enzpy.ReverseWithPrimal
     forward = partial(enzpy.autodiff, mode, network.loss, enzpy.Const, *constants)
     gradient = gradient_of(network, *args)

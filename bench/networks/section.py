@@ -46,13 +46,13 @@ def error_by_differences(network: Network, args: Sequence[Any], slopes: Sequence
     """Along one random direction, in NumPy and float64, relative to the gradient's norm."""
     rng = np.random.default_rng(0)
     parameters, *data = mapped(in_double, list(args))
-    weights = data.pop() if network.is_layer else 1
+    weights = data[-1] if network.is_layer else 1
     directions = [rng.normal(size=leaf.shape) for leaf in leaves(parameters)]
 
     def moved(step: float) -> Any:
         for leaf, direction in zip(leaves(parameters), directions, strict=True):
             leaf += step * direction
-        return network.loss(parameters, *data)
+        return network.loss(*network.arguments(parameters, *data))
 
     expected = np.sum(weights * (moved(STEP) - moved(-2 * STEP))) / (2 * STEP)
     got = sum(map(np.vdot, slopes, directions))
@@ -60,7 +60,7 @@ def error_by_differences(network: Network, args: Sequence[Any], slopes: Sequence
 
 
 def check(network: Network, args: Sequence[Any], runners: dict[str, Runner]) -> list[str]:
-    plain, messages = network.loss(*args[: len(args) - network.is_layer]), []
+    plain, messages = network.loss(*network.arguments(*args)), []
     ours = runners["enzpy"].result()[1]
     errors = {"finite differences": error_by_differences(network, args, ours)}
     for who, runner in runners.items():
@@ -90,7 +90,7 @@ def measure(
 ) -> tuple[dict[str, float], dict[str, float]]:
     args, rounds = network.inputs(), ROUNDS if network.is_layer else NETWORK_ROUNDS
     runners = runners_for(network, args, use_jax, use_torch)
-    plain = partial(network.loss, *args[: len(args) - network.is_layer])
+    plain = partial(network.loss, *network.arguments(*args))
     forwards = {who: runner.forward for who, runner in runners.items()}
     forward = best_times({"NumPy": plain, **forwards}, rounds=rounds)
     gradient = best_times({who: each.gradient for who, each in runners.items()}, rounds=rounds)

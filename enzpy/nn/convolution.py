@@ -37,7 +37,7 @@ def conv2d(
     terms = depth * kernel_height * kernel_width
     columns = patches.transpose(1, 4, 5, 2, 3, 0).reshape(groups, terms, height * width * count)
     sums = weight.reshape(groups, filters // groups, terms) @ columns
-    rows = sums.reshape(filters, height * width * count)
+    maps = sums.reshape(filters, height, width, count)
     if bias is not None:
-        rows = rows + bias[:, None]
-    return rows.reshape(filters, height, width, count).transpose(3, 0, 1, 2)
+        maps = maps + bias[:, None, None, None]
+    return maps.transpose(3, 0, 1, 2)

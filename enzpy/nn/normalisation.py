@@ -51,16 +51,20 @@ def batch_norm(
 
 
 def _statistics(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each index of the last axis: the rounded mean, what rounding lost, and the variance.
+    """For each index of the last axis: a centre, the mean's offset from it, and the variance.
 
-    Any constant would do as the centre, so the reverse sweep needs no pass for it.
+    The centre is the mean of an eighth of the batch. That is within three standard deviations of
+    the whole mean, so one pass gives both moments with little cancellation. As any constant would
+    do, it needs no derivative.
     """
     axes = tuple(range(x.ndim - 1))
-    mean = stop_gradient(x).mean(axis=axes, dtype=np.float64)
-    centre = mean.astype(np.result_type(x.dtype, np.float32))
+    sample = stop_gradient(x)[: (len(x) + 7) // 8]
+    centre = sample.mean(axis=axes, dtype=np.float64).astype(np.result_type(x.dtype, np.float32))
     deviation = x - centre
-    offset = deviation.mean(axis=axes)
-    variance = (deviation * deviation).mean(axis=axes) - offset * offset
+    total, squares = deviation.sum(axis=axes), (deviation * deviation).sum(axis=axes)
+    count = math.prod(x.shape[:-1])
+    offset = total / count
+    variance = squares / count - offset * offset
     return centre, offset, np.where(variance < 0, 0, variance)
 
 

@@ -76,3 +76,10 @@ def test_ties_share_the_slope_of_a_maximum():
     image = np.array([[[[3.0, 1.0], [3.0, 2.0]]]])
     slope = enzpy.grad(lambda x: nn.max_pool2d(x, 2).sum())(image)
     assert slope.ravel().tolist() == [0.5, 0, 0.5, 0]
+
+
+def test_a_batch_that_starts_far_from_its_mean_is_normalised():
+    x = np.random.default_rng(0).normal(size=(64, 2)).astype(np.float32)
+    x[:8] += 1000
+    expected = textbook.batch_norm(x.astype(float), None, None, training=True)
+    np.testing.assert_allclose(nn.batch_norm(x, None, None, training=True), expected, atol=1e-5)
