@@ -18,6 +18,7 @@ SECTIONS = (
     "loops",
     "arrays",
     "networks",
+    "sparse",
     "modes",
     "trees",
     "objects",
@@ -60,6 +61,7 @@ def main() -> int:
     from bench.modes import section as modes_section
     from bench.networks import section as networks_section
     from bench.objects import section as objects_section
+    from bench.sparse import section as sparse_section
     from bench.startup import cold, warm
     from bench.threads import section as threads_section
 
@@ -78,7 +80,7 @@ def main() -> int:
         parser.error(f"no workload matches {options.k!r}; there are {names}")
 
     use_jax = not options.no_jax and not {*suites, "overhead"}.isdisjoint(sections)
-    use_torch = not options.no_torch and not {"arrays", "networks"}.isdisjoint(sections)
+    use_torch = not options.no_torch and not {"arrays", "networks", "sparse"}.isdisjoint(sections)
     for peer, used, configure in (
         ("jax", use_jax, machine.configure_jax),
         ("torch", use_torch, machine.configure_torch),
@@ -92,6 +94,7 @@ def main() -> int:
         "arrays": lambda: arrays_section.run(chosen["arrays"], use_jax, use_torch),
         "networks": lambda: networks_section.run(chosen["networks"], use_jax, use_torch),
         "modes": lambda: modes_section.run(chosen["modes"], use_jax),
+        "sparse": lambda: sparse_section.run(use_torch),
         "trees": trees.run,
         "objects": objects_section.run,
         "threads": threads_section.run,

@@ -97,7 +97,8 @@ class Sequence:
     """A "tuple", "list", "dict" or "object".
 
     A "dict table" or a "set table" has its keys and its values as two lists. A "structured" array
-    has its fields, and its dtype and rank for `keys`.
+    has its fields, and its dtype and rank for `keys`. A "sparse" matrix has its data, its shape and
+    its pattern, and the name of its class for `keys`.
     """
 
     items: tuple[Result, ...]

@@ -58,7 +58,7 @@ class TupleKind:
 
 @dataclass(frozen=True)
 class ContainerKind:
-    """A "list", a "dict", a "set" or an "object". What it holds is looked at when it is used."""
+    """As `structures.container_of` says. What it holds is looked at when it is used."""
 
     container: str
 

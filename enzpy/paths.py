@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import packing, structures
+from enzpy import packing, sparse, structures
 from enzpy.kinds import Absent, Path, parts_of, python_function
 
 # The steps that stay within an argument, and so have their like in its shadow.
@@ -81,6 +81,8 @@ STEPS: dict[str, Callable[[Any, Any], Any]] = {
     "field": lambda x, name: structures.field_of(x, name, Absent),
     "fields": lambda x, _: tuple(structures.fields_of(x)),
     "column": lambda x, name: np.asarray(x)[name],
+    "pattern": lambda x, _: sparse.checked_pattern(x),
+    "factors": lambda x, _: sparse.factors_in(x),
     "type": lambda x, _: type(x),
     "member": _member,
     "bases": lambda x, _: repr(type(x).__mro__),

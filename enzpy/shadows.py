@@ -14,6 +14,7 @@ from enzpy.devices import arrays as on_gpu
 from enzpy.devices.arrays import DeviceArray, is_device_array, synchronize
 from enzpy.errors import ArgumentError
 from enzpy.overlap import is_writable, mirrored, overlap_groups, overlaps_itself
+from enzpy.sparse import is_sparse_class
 from enzpy.structures import (
     ARRAYS,
     children_of,
@@ -33,6 +34,8 @@ def holds_floats(x: Any) -> bool:
         return x.dtype.kind in "fc"
     if is_device_array(x):
         return DeviceArray.of(x).dtype.kind in "fc"
+    if is_sparse_class(type(x)):
+        return holds_floats(x.data)
     storage = storage_of(x.__class__)
     if storage is None or storage is float:
         return storage is float

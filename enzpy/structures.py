@@ -13,8 +13,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from enzpy import sparse
+
 T = TypeVar("T")
 Step = tuple[str, Any]
+DATA: Step = ("field", "data")  # the one part of a sparse matrix
 
 _STORAGES = (tuple, list, deque, OrderedDict, defaultdict, dict, SimpleNamespace, object)
 _MAPPINGS = (dict, OrderedDict, defaultdict, MutableMapping)
@@ -79,8 +82,10 @@ def is_frozen(cls: Any) -> bool:
 
 @_by_class
 def container_of(cls: type) -> str | None:
-    """What compiled code takes an instance for: "tuple", "list", "dict", "set" or "object"."""
+    """What compiled code takes it for: "tuple", "list", "dict", "set", "sparse" or "object"."""
     storage = storage_of(cls)
+    if sparse.is_sparse_class(cls):
+        return "sparse"
     if cls is tuple or is_named_tuple(cls):
         return "tuple"
     if cls is list or storage is MutableSequence:
@@ -125,7 +130,7 @@ def parts_of(x: Any) -> list[tuple[Step, Any]] | None:
         return [(entry_step(n, key), item) for n, (key, item) in enumerate(x.items())]
     if container == "object":
         return [(("field", name), item) for name, item in fields_of(x).items()]
-    return None
+    return [(DATA, x.data)] if container == "sparse" else None
 
 
 def instance(cls: type, fields: Iterable[tuple[str, Any]]) -> Any:
@@ -210,6 +215,9 @@ class Structure:
             if isinstance(node, tuple):
                 items = [visit(x, (place[0], (*place[1], step))) for step, x in parts.items()]
                 return tuple.__new__(type(node), items)
+            if sparse.is_sparse_class(type(node)):
+                made[id(node)] = with_data(node, visit(node.data, (id(node), (DATA,))))
+                return made[id(node)]
             shell = made[id(node)] = shell_of(node)
             items = [visit(part, (id(node), (step,))) for step, part in parts.items()]
             if storage_of(type(node)) in _TYPED and any(map(_differs, items, parts.values())):
@@ -220,6 +228,13 @@ class Structure:
             return made[id(node)]
 
         return visit(self.root, (0, ()))
+
+
+def with_data(matrix: Any, data: Any) -> Any:
+    """A sparse matrix like this one. None stays bare, as do the blocks of a Jacobian."""
+    has_shapes = isinstance(data, np.ndarray) and isinstance(matrix.data, np.ndarray)
+    is_bare = data is None or (has_shapes and data.shape != matrix.data.shape)
+    return data if is_bare else sparse.like(matrix, data)
 
 
 def is_immutable(x: Any) -> bool:

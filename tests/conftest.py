@@ -15,7 +15,7 @@ def cold_cache(tmp_path_factory):
 
 def pytest_collection_modifyitems(config, items):
     """Of the cases of a test marked `sampled(n)`, the same one in `n` runs each time."""
-    if os.environ.keys() & {"ENZPY_TEST_ALL", "ENZPY_TEST_PROGRAMS", "ENZPY_TEST_GPU"}:
+    if any(f"ENZPY_TEST_{name}" in os.environ for name in ("ALL", "PROGRAMS", "SCIENCE", "GPU")):
         return
 
     def is_drawn(item):

@@ -11,12 +11,12 @@ import pytest
 
 import enzpy
 from tests import programs
-from tests.corpus import arrays, check, loops, objects
+from tests.corpus import arrays, check, loops, objects, science
 
 _COMPILED_ONE_IN = 16
 MODULES = [
     importlib.import_module(f"{package.__name__}.{found.name}")
-    for package in (loops, arrays, objects, programs)
+    for package in (loops, arrays, objects, science, programs)
     for found in pkgutil.iter_modules(package.__path__)
 ]
 CASES = [

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from enzpy.testing import check_gradient
-from examples import gaussian_process, heat_inverse, implicit_newton, small_network
+from examples import finite_elements, gaussian_process, heat_inverse, implicit_newton, small_network
 
 ROOT = Path(__file__).parent.parent
 
@@ -27,6 +27,11 @@ def test_a_newton_solver_has_its_implicit_derivative():
     truth = implicit_newton.TRUTH
     check_gradient(implicit_newton.steady_state, truth, modes=["reverse", "forward"])
     np.testing.assert_allclose(implicit_newton.fit(), truth, rtol=1e-5)
+
+
+def test_a_stiffness_is_recovered_through_a_sparse_solve():
+    before, after = finite_elements.main()
+    assert after < before / 4
 
 
 def test_a_gaussian_process_finds_its_hyperparameters():

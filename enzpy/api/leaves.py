@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from enzpy import kinds, packing, paths, structures
+from enzpy import kinds, packing, paths, sparse, structures
 from enzpy.errors import ArgumentError
 from enzpy.interface import Input
 from enzpy.structures import Place, Route, Structure
@@ -64,7 +64,10 @@ def counterpart(primal: Any, other: Any, route: Route, role: str, name: str) -> 
     """What `route` leads to in both. `role` and `name` make up what messages call `other`."""
     for number, step in enumerate(route):
         found = MISSING
-        if step[0] == "item":
+        if sparse.is_sparse_class(type(primal)):
+            _require_pattern(primal, other, role + name_along(name, route[:number]))
+            found = other.data
+        elif step[0] == "item":
             is_tangent = isinstance(other, np.ndarray) and "shadow" not in role and other.ndim
             if is_tangent or structures.container_of(type(other)) in ("tuple", "list"):
                 found = other[step[1]] if len(other) == len(primal) else MISSING
@@ -82,6 +85,14 @@ def counterpart(primal: Any, other: Any, route: Route, role: str, name: str) -> 
             raise ArgumentError(f"{what} must be a {type(primal).__name__}{size}, like it")
         primal, other = paths.step(primal, *step), found
     return primal, other
+
+
+def _require_pattern(primal: Any, other: Any, name: str) -> None:
+    if not sparse.is_sparse_class(type(other)) or sparse.Pattern(other) != sparse.Pattern(primal):
+        raise ArgumentError(
+            f"{name} must be a {type(primal).__name__} with the same entries stored, in the same "
+            "order. Make it with `make_zero`, and fill its `.data`"
+        )
 
 
 def assembled(

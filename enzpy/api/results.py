@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import interface, kinds, structures
+from enzpy import interface, kinds, sparse, structures
 from enzpy.api.leaves import is_float
 from enzpy.devices.arrays import DeviceArray
 from enzpy.errors import ArgumentError
@@ -15,6 +15,8 @@ from enzpy.interface import Constant, Either, Interface, Named, NumberKind, Resu
 from enzpy.kinds import ArrayKind, Leaf, ScalarKind
 
 _PYTHON_TYPES = {name: cls for cls, name in kinds.PYTHON_SCALARS.items()}
+
+_WITH_THE_VALUE = "the keys of this dict, or the pattern of this sparse matrix, come with its value"
 
 
 def scalar_class(kind: ScalarKind) -> Any:
@@ -61,9 +63,14 @@ def built(
     models = [None] * len(form.items) if primal is None else _parts(form, primal, "")
     items = [built(item, leaves, finish, x) for item, x in zip(form.items, models, strict=True)]
     keys = [key.value for key in form.keys]
+    if _comes_with_keys(form) and finish is not _as_returned and primal is None:
+        raise ArgumentError(f"{_WITH_THE_VALUE}: use ForwardWithPrimal")
+    if form.container == "sparse" and primal is None:
+        return sparse.assembled(keys[0], *items)
+    if form.container == "sparse":
+        is_data = isinstance(items[0], np.ndarray)  # and not the blocks of several arguments
+        return structures.with_data(primal, items[0]) if is_data else items[0]
     if form.container.endswith("table"):
-        if finish is not _as_returned and primal is None:
-            raise ArgumentError("the keys of this dict come with its value: use ForwardWithPrimal")
         keys, items = items[0] if primal is None else list(primal), items[1]
     if form.container == "structured":
         return _structured(items, *keys)
@@ -77,6 +84,10 @@ def built(
         if form.container == "list"
         else tuple.__new__(form.cls.value if form.cls else tuple, items)
     )
+
+
+def _comes_with_keys(form: Sequence) -> bool:
+    return form.container.endswith("table") or form.container == "sparse"
 
 
 def _structured(columns: list[Any], description: str, rank: int) -> Any:
@@ -117,6 +128,8 @@ def _parts(form: Sequence, value: Any, name: str) -> list[Any]:
         found = [np.asarray(value)[field] for field in value.dtype.names]
     elif form.container.endswith("table") and container in ("dict", "set"):
         found = [list(value), list(value.values()) if container == "dict" else None]
+    elif form.container == container == "sparse":
+        found = [value.data, *[None] * (len(form.items) - 1)]
     elif form.container == container == "object":
         found = [structures.field_of(value, key, None) for key in keys]
     elif form.container == container and container in ("dict", "set"):
@@ -142,6 +155,8 @@ def _has_no_axes(form: Result) -> bool:
 
 
 def describe(form: Result) -> str:
+    if isinstance(form, Sequence) and form.container == "sparse":
+        return f"a {form.keys[0].value}"
     if isinstance(form, Sequence):
         name = form.cls.value.__name__ if form.cls else form.container.removesuffix(" table")
         return f"a {name}" + f" of {len(form.items)}" * (form.container in ("tuple", "list"))
@@ -154,22 +169,26 @@ def describe(form: Result) -> str:
     return "a number" if is_scalar(form) else "a complex number"
 
 
-def keys_of_tables(form: Result, value: Any, name: str = "the seed") -> list[list[Any]]:
-    """Of each dict in something like the result whose keys are known only at run time."""
+def keys_of_tables(form: Result, value: Any, name: str = "the seed") -> list[Any]:
+    """Those that only the call can give: of each such dict in it, and each sparse pattern."""
     if not isinstance(form, Sequence) or not interface.has_seeds(form) or value is None:
         return []
     parts = _parts(form, value, name)
+    if form.container == "sparse":
+        return [sparse.Pattern(value)]
     inner = (keys_of_tables(*pair, name) for pair in zip(form.items, parts, strict=True))
     return parts[:1] if form.container.endswith("table") else [x for each in inner for x in each]
 
 
-def require_same_keys(form: Result, seeds: Iterable[Any], keys: list[list[Any]] | None) -> None:
+def require_same_keys(form: Result, seeds: Iterable[Any], keys: list[Any] | None) -> None:
     """Compiled code takes the entries of those dicts by position. `keys` are the result's."""
     for found in filter(None, (keys_of_tables(form, seed) for seed in seeds)):
         if keys is None:
-            raise ArgumentError("the keys of this dict come with its value: use a mode WithPrimal")
+            raise ArgumentError(f"{_WITH_THE_VALUE}: use a mode WithPrimal")
         if found != keys:
-            raise ArgumentError(f"the seed must have the result's keys, in their order: {keys}")
+            raise ArgumentError(
+                f"the seed must have the result's keys or entries, in their order: {keys}"
+            )
 
 
 def can_lend(described: Interface, seeded: str, seed: Any, operands: list[Any]) -> bool:

@@ -17,6 +17,7 @@ from enzpy.api.memory import Shadows, check_alike, shared_differently, shared_wi
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps
 from enzpy.overlap import is_writable, overlap_groups
+from enzpy.sparse import is_sparse_class
 from enzpy.structures import Route
 from enzpy.vectors import flatten
 
@@ -198,6 +199,8 @@ def gradients(
 def _gradient(value: Any, found: list[tuple[Source, Any]], overlaps: Overlaps) -> Any:
     if len(found) == 1 and not found[0][0].route:
         return found[0][1] if found[0][0].is_array else type(value)(found[0][1])
+    if len(found) == 1 and found[0][0].route == (structures.DATA,) and is_sparse_class(type(value)):
+        return structures.with_data(value, found[0][1])
     parts = [
         (route, (source.numbers[0], whole if span is None else whole[span]))
         for source, whole in found

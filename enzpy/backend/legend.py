@@ -46,6 +46,8 @@ def result_parts(form: Result, name: str) -> Iterator[str]:
 def _step_to(form: interface.Sequence, number: int) -> str:
     if form.container == "object":
         return f".{form.keys[number].value}"
+    if form.container == "sparse":
+        return (".data", ".shape")[number] if number < 2 else f".pattern[{number - 2}]"
     if form.container in ("dict", "set"):
         return f"[{_label(form.keys[number])}]"
     return (".keys()", ".values()")[number] if form.container.endswith("table") else f"[{number}]"

@@ -159,7 +159,9 @@ class Reloading:
                     snapshots.append(
                         Snapshot(nest, buffer, [extent for extent in box if extent], [load])
                     )
-                elif depth(load) > len(box) and self._is_affine(load, nest):
+                elif (depth(load) > len(box) and self._is_affine(load, nest)) or (
+                    depth(load) > 1 and "entries" in nest.attrs
+                ):
                     whole = [_Extent({}, {_WHOLE: 1}, True) for _ in box]
                     snapshots.append(Snapshot(nest, buffer, whole, [load]))
         return snapshots

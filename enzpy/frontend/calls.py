@@ -148,6 +148,8 @@ def call(
     ):
         inner = c.environment.read((*callee.path, ("inner", "__wrapped__")), "f")
         return call(c, inner, args, keywords, is_used)  # a cached value would have no derivative
+    if isinstance(callee, Opaque) and (method := objects.as_compiled_method(c, callee)):
+        return call(c, method, args, keywords, is_used)
     if objects.is_object(callee) or (isinstance(callee, Static) and _runs_in_python(callee)):
         return objects.call(c, callee, args, keywords, is_used)
     if not c.lenient or not isinstance(callee, Static) or not (callee.path or callee.origin):

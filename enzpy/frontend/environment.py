@@ -27,7 +27,7 @@ from enzpy.kinds import (
     StructuredKind,
     TupleKind,
 )
-from enzpy.library import cuda
+from enzpy.library import cuda, science
 from enzpy.library.complexes import splitting as complexes
 from enzpy.library.references import Packed, Partial, Ref, Structured
 from enzpy.library.values import NONE, Array, Opaque, Scalar, Static, Symbol, Tuple, literal
@@ -161,7 +161,9 @@ class Environment:
         return found if isinstance(found, Static) else Static(self.call.follow(path).__class__)
 
     def _ref(self, path: Path, value: Any, kind: str) -> Ref:
-        cls = self.class_at(path) if kind == "object" else None
+        cls = self.class_at(path) if kind in ("object", "sparse") else None
+        if kind == "sparse":
+            kind, cls = "object", Static(science.stand_in_for(type(value)))
         site = outside_site(path)
         growing = kind == "list" and self._lessons.has("growing", site)
         names = frozenset([site])

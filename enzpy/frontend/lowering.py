@@ -31,6 +31,7 @@ from enzpy.library.values import (
     Array,
     Context,
     Cure,
+    DeadEnd,
     Maker,
     Opaque,
     Raises,
@@ -186,7 +187,6 @@ class Lowering(Context):
         self.memo: dict[Any, Any] = {}
         self.callee: cst.CSTNode | None = None  # the expression that is about to be called
         self.discarded: cst.CSTNode | None = None  # the one whose value is about to be ignored
-        self.is_used = True  # whether anything takes the result of the call being lowered
         self.lenient = False  # a function that is refused may run in Python instead
         self.in_rule = self.in_routine = False
         self.reported_before: dict[Op, int] = {}  # how many refusals each call of Python follows
@@ -382,6 +382,8 @@ class Lowering(Context):
                 return otherwise
             if isinstance(error, Refusal):
                 self.report(error)
+                if isinstance(error, DeadEnd):
+                    raise Unreachable from None
                 return otherwise
             self.raise_unless(FALSE, error.error, error.message)
             raise Unreachable from None

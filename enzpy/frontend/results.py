@@ -6,7 +6,7 @@ from numpy.lib import recfunctions
 
 from enzpy import interface, limits, structures
 from enzpy.frontend.lowering import REFUSED, Lowering
-from enzpy.frontend.objects import dicts, keys, lists, snapshots
+from enzpy.frontend.objects import dicts, keys, lists, snapshots, sparse
 from enzpy.interface import Constant, Either, Named, NumberKind, Result, Rows
 from enzpy.ir.nodes import ZERO, Value
 from enzpy.ir.types import element_of
@@ -69,11 +69,16 @@ def result_of(c: Lowering, value: Symbol, yields: list[Value], is_row: bool = Fa
             Constant(value.rank),
         )
         return interface.Sequence(items, "structured", described)
+    if sparse.is_matrix(value) and not is_row:
+        # A tangent needs a place for an entry that is zero only at this point.
+        name, parts = sparse.parts(c, value, keeps_zeros="forward" in c.modes)
+        items = tuple(result_of(c, part, yields) for part in parts)
+        return interface.Sequence(items, "sparse", (Constant(name),))
     if lists.is_list(value):
         return _rows(c, value, yields)
     if dicts.is_table(value):
-        parts = (result_of(c, dicts.list_of(c, value, x), yields) for x in ("keys", "values"))
-        return interface.Sequence(tuple(parts), f"{dicts.kind_of(value)} table")
+        items = tuple(result_of(c, dicts.list_of(c, value, x), yields) for x in ("keys", "values"))
+        return interface.Sequence(items, f"{dicts.kind_of(value)} table")
     if isinstance(value, OneOf) and all(isinstance(x, Static) for x in value.options):
         yields.append(value.index)
         return Either(tuple(_constant(c, option) for option in value.options))

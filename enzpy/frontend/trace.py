@@ -18,6 +18,7 @@ from enzpy.frontend.environment import Call, Environment
 from enzpy.frontend.heap.lessons import Lessons, Overtaken, is_last_resort
 from enzpy.frontend.lowering import Lowering, Unreachable
 from enzpy.frontend.objects import outside, write_back
+from enzpy.frontend.variation import settle_variation
 
 from enzpy.frontend.objects import registered  # isort: skip  # noqa: F401
 from enzpy.frontend.python import audit
@@ -177,6 +178,7 @@ def _split_and_audit(c: Lowering, lowered: Function, inputs: Sequence[Input]) ->
         if c.refusals:
             return
         raise
+    settle_variation(lowered, inputs)
     reached = audit.reached_by_derivatives(lowered, inputs)
     for op in reversed(reached):
         c.refusals.insert(c.reported_before[op], op.attrs["call"].refusal)

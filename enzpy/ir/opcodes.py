@@ -11,6 +11,7 @@ the type of their result, unless noted. Indices are already checked and not nega
     stop(x)                 x, with no derivative
     graft(x, y)             x, with the derivative of y
     sloped(r, x, p, ...)    r, whose partial derivative by each x is the p after it
+    varies(x)               whether a derivative may reach x. The front end settles it at its end.
     barred(x)               x, but the program is refused with `refusal` if it needs a derivative
     polygamma(x, n)         the derivative of `lgamma` of order n + 1, for an int64 n
     special(*x)             the function `name` of float64: SciPy's, or the runtime's if `own`
@@ -94,6 +95,7 @@ or divided by a single number. `ne` of batches asks about any lane, and `eq` abo
 
 A `for` loop marked `array` runs over an axis of a whole-array operation, and one marked `product`
 over a side of a matrix product. One marked `parallel` is a `prange`, whose sums may be reordered.
+One marked `entries` runs over a sparse matrix, and reads about all of each array that it indexes.
 Beyond that, the marks only say which transformations are likely to pay.
 A loop's `title` names its kernel.
 """
@@ -107,7 +109,7 @@ from enzpy.runtime.vecmath.power import SMALL_POWER
 NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}  # unless NaN
 COMPARISONS = frozenset(NEGATED)
 FITS = frozenset(["add_fits", "sub_fits", "mul_fits"])
-PREDICATES = COMPARISONS | FITS | {"within", "signbit", "broadcasts"}
+PREDICATES = COMPARISONS | FITS | {"within", "signbit", "broadcasts", "varies"}
 COMMUTATIVE = frozenset("add mul plus times and or xor eq ne broadcast".split())
 IN_ANY_ORDER = ("plus", "highest", "lowest")
 TRANSCENDENTAL = frozenset(

@@ -54,7 +54,8 @@ class Fixed(Symbol):
 
 
 def describe_object(kind: str, cls: Static | None) -> str:
-    name = cls.object.__name__ if cls and kind == "object" else kind
+    shown = getattr(cls.object, "__imitates__", cls.object) if cls else None
+    name = shown.__name__ if shown and kind == "object" else kind
     return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
 
 

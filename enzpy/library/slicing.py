@@ -22,6 +22,8 @@ _LARGEST_TRIM = 2**20
 
 
 def checked_index(c: Context, index: Symbol, length: Value) -> Value:
+    if c.trusts_indices and isinstance(index, Scalar) and not isinstance(index.value, Const):
+        return as_index(c, index)
     position = c("wrap", as_index(c, index), length)
     c.raise_unless(c("within", position, length), IndexError, "index out of range")
     return position

@@ -10,7 +10,7 @@ import numpy as np
 
 from enzpy.errors import Position
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import TRUE, Const, Op, Value, const
+from enzpy.ir.nodes import TRUE, Const, For, Op, Value, const
 from enzpy.ir.types import SCALAR_TYPES, ScalarType
 from enzpy.kinds import DTYPES, PYTHON_SCALARS, Absent, Path, library_name
 
@@ -23,6 +23,10 @@ class Refusal(Exception):
 
     def __init__(self, problem: str, advice: str, *cures: Cure) -> None:
         self.problem, self.advice, self.cures = problem, advice, cures
+
+
+class DeadEnd(Refusal):
+    """The library's code after it would make no sense, so its path is followed no further."""
 
 
 class Undecided(Refusal):
@@ -286,6 +290,9 @@ class Context(Builder):
     """A builder, with what library functions need to know about their caller."""
 
     wrapping = False  # integers wrap, as in `@njit` code
+    is_used = True  # whether anything takes the result of the call being lowered
+    trusts_indices = False
+    in_routine = False  # which may be differentiated by anything that it takes
     modes: tuple[str, ...] = ()  # those that will differentiate what is being lowered
     target, launch_rank = "cpu", 0  # as in a `Request`
 
@@ -298,6 +305,12 @@ class Context(Builder):
         self.copied_in: list[CopiedIn] = []
         self.written: set[Hashable] = set()  # the origins of what is written in the arena
         self.last_resorts: tuple[Cure, ...] = ()  # for whatever goes wrong here
+
+    def for_loop(self, start: Value, stop: Value, descending: bool = False, name: str = "") -> For:
+        loop = super().for_loop(start, stop, descending, name)
+        if self.trusts_indices:
+            loop.attrs["entries"] = True
+        return loop
 
     @property
     def in_kernel(self) -> bool:
@@ -342,6 +355,10 @@ class Context(Builder):
         self, function: Symbol, args: list[Symbol], keywords: dict[str, Symbol] | None = None
     ) -> Symbol:
         """Compile a call of a function that the user passed."""
+        raise NotImplementedError
+
+    def invoke(self, function: Symbol, *args: Symbol, **keywords: Symbol) -> Symbol:
+        """Compile a call that takes and gives lists and objects as themselves."""
         raise NotImplementedError
 
     def attribute_now(self, owner: Opaque, *names: str) -> Any:

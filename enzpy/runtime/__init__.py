@@ -31,6 +31,14 @@ from enzpy.runtime.memory import (
     zeros,
 )
 from enzpy.runtime.outside import host_of
+from enzpy.runtime.patterns import (
+    columns_of_product,
+    count_disorder,
+    rows_of_entries,
+    sort_entries,
+    starts_of_product,
+    unite,
+)
 from enzpy.runtime.polygamma import polygamma
 from enzpy.runtime.pools import claim, pool, zeroed_pool
 from enzpy.runtime.scalar import (

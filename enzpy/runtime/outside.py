@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from enzpy import forms, kinds, structures
+from enzpy import forms, kinds, sparse, structures
 from enzpy.annotations import Active, Duplicated
 from enzpy.errors import UnsupportedError
 from enzpy.rules import ConstWithShadow
@@ -185,6 +185,9 @@ class Host:
     @staticmethod
     def instance(cls: type, fields: Iterable[tuple[str, Any]]) -> Any:
         return structures.instance(cls, fields)
+
+    sparse_matrix = staticmethod(sparse.assembled)
+    frozen_matrix = staticmethod(sparse.frozen)
 
     @staticmethod
     def partial(parts: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:

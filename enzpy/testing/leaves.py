@@ -166,6 +166,8 @@ def unshared(value: Any) -> Any:
     items = [unshared(part) for _, part in parts]
     if isinstance(value, tuple):
         return tuple.__new__(type(value), items)
+    if structures.container_of(type(value)) == "sparse":
+        return structures.with_data(value, *items)
     structures.fill(shell := structures.shell_of(value), value, items)
     return shell
 

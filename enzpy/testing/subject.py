@@ -60,7 +60,9 @@ def _has_seed(form: Result, route: Route) -> bool:
     for action, key in route:
         if isinstance(form, interface.Sequence) and form.container == "dict table":
             form = form.items[1]
-        if isinstance(form, Rows):
+        if isinstance(form, interface.Sequence) and form.container == "sparse":
+            form = form.items[0]
+        elif isinstance(form, Rows):
             form = form.item
         elif isinstance(form, interface.Sequence) and form.items:
             keys = [each.value for each in form.keys]

@@ -198,7 +198,7 @@ def test_a_forgotten_derivative_is_an_error():
 
 
 def test_an_unknown_result_type_says_what_to_add():
-    untyped = with_rules(np.linalg.solve, reverse=solve_reverse)
+    untyped = with_rules(np.linalg.tensorsolve, reverse=solve_reverse)
     with pytest.raises(UnsupportedError, match="Add `returns=float`"):
         grad(lambda x: untyped(A, x)[0])(X)
 

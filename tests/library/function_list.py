@@ -10,10 +10,13 @@ from functools import partial
 from types import ModuleType
 
 import numpy as np
+import scipy
 
 import enzpy.frontend.trace  # noqa: F401  (it fills the registry)
-from enzpy.library import registry
+from enzpy.library import registry, science
 from enzpy.library.complexes.declared import declared
+
+science.load_every_part()
 
 # Each heading lists the modules of enzpy.library whose meanings go under it.
 _TOPICS = {
@@ -31,27 +34,32 @@ _TOPICS = {
     "Polynomials": "polynomials",
     "The modules of `np.polynomial`": "series",
     "Functions of functions": "applying",
+    "Linear algebra and Fourier transforms": "writing",
 }
 _HEADINGS = {module: heading for heading, modules in _TOPICS.items() for module in modules.split()}
 _SERIES = [module for module in vars(np.polynomial).values() if isinstance(module, ModuleType)]
 _NUMPY = [
     ("", np),
     ("linalg.", np.linalg),
+    ("fft.", np.fft),
     ("lib.stride_tricks.", np.lib.stride_tricks),
     *(("", module) for module in _SERIES),
 ]
 _PYTHON = {"Built in": builtins, "`math`": math, "`cmath`": cmath, "`operator`": operator}
+_SCIPY = [scipy.linalg, scipy.fft, scipy.special, scipy.sparse, scipy.sparse.linalg]
 _NUMPY_VERSION = np.lib.NumpyVersion(np.__version__)
 VERSIONS = (
-    f"Python {sys.version_info.major}.{sys.version_info.minor} "
-    f"and NumPy {_NUMPY_VERSION.major}.{_NUMPY_VERSION.minor}"
+    f"Python {sys.version_info.major}.{sys.version_info.minor}, "
+    f"NumPy {_NUMPY_VERSION.major}.{_NUMPY_VERSION.minor} "
+    f"and SciPy {'.'.join(scipy.__version__.split('.')[:2])}"
 )
 _INTRODUCTION = f"""\
 # Functions
 
 The library functions that enzpy compiles, with the arguments that each accepts. Any other function
-or argument is refused, with its line. So are a few values of these arguments, such as the matrix
-norms that need singular values.
+or argument is refused, with its line. So are a few values of these arguments, such as
+`mode="raw"` in `qr`. Distributions and the methods of sparse matrices are on the
+[page of the scientific library](science.md).
 
 A name with no dot in front is in `np`. `.name()` is a method of arrays, whose first argument here
 is the array itself, and `ufunc` stands for any elementwise ufunc.
@@ -80,6 +88,10 @@ def numpy_functions():
     """Each public name that has a meaning, with its function."""
     found = [(prefix + name, f) for prefix, home in _NUMPY for name, f in _registered_in(home)]
     return list(dict.fromkeys(found))
+
+
+def scipy_functions():
+    return [(home.__name__, name, f) for home in _SCIPY for name, f in _registered_in(home)]
 
 
 def numpy_subscripts():
@@ -115,7 +127,9 @@ def _entries():
 
 def _quoted(meaning, name):
     is_gated = not name.endswith("]") and meaning not in registry.ARRAY_ATTRIBUTES.values()
-    return f"**`{name}`**" if meaning in declared() or not is_gated else f"`{name}`"
+    takes_complex = meaning in declared() or meaning in registry.TAKE_COMPLEX
+    is_sparse = meaning in registry.TAKE_OBJECTS and hasattr(meaning, "source")
+    return f"**`{name}`**" if takes_complex or is_sparse or not is_gated else f"`{name}`"
 
 
 def _listed(names):
@@ -126,6 +140,12 @@ def page():
     topics = {heading: defaultdict(list) for heading in _TOPICS}
     for meaning, name, arguments in _entries():
         topics[_heading(meaning)][arguments].append(_quoted(meaning, name))
+    for home, name, function in scipy_functions():
+        meaning, groups = (
+            registry.FUNCTIONS[function],
+            topics.setdefault(f"`{home}`", defaultdict(list)),
+        )
+        groups[_arguments(meaning)].append(_quoted(meaning, name))
     lines = [_INTRODUCTION]
     for heading, groups in topics.items():
         lines += [f"## {heading}", "", "| Functions | Arguments |", "|---|---|"]

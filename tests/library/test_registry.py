@@ -1,4 +1,4 @@
-"""Every NumPy entry of the registry has a row in the table, and a place in the manual."""
+"""Every NumPy and SciPy entry of the registry has a row in the table, and a place in the manual."""
 
 import ast
 import os
@@ -10,7 +10,10 @@ import pytest
 from enzpy.kinds import library_name
 from enzpy.library import registry
 from tests.library import function_list
+from tests.library.table.checks import Row
 from tests.library.test_table import ROWS
+from tests.science.test_table import MODULES
+from tests.sparse.test_table import ROWS as SPARSE_ROWS
 
 PAGE = Path(__file__).parents[2] / "docs" / "functions.md"
 
@@ -25,14 +28,23 @@ def in_numpy(node):
 
 @pytest.fixture(scope="module")
 def attributes():
-    rows = [row for param in ROWS for row in param.values if row.note != "refused"]
-    return [node for row in rows for node in ast.walk(row.tree) if isinstance(node, ast.Attribute)]
+    rows = [row for param in ROWS for row in param.values]
+    for table in (getattr(x, name, "") for x in MODULES for name in ("ROWS", "MORE_ROWS")):
+        rows += map(Row.parse, table.strip().splitlines())
+    trees = [*(row.tree for row in rows if row.note != "refused"), *map(ast.parse, SPARSE_ROWS)]
+    return [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Attribute)]
 
 
 def test_every_function_and_subscript_has_a_row(attributes):
     used = {id(in_numpy(node)) for node in attributes}
     entries = [*function_list.numpy_functions(), *function_list.numpy_subscripts()]
     assert [name for name, entry in entries if id(entry) not in used] == []
+
+
+def test_every_function_of_scipy_has_a_row(attributes):
+    used, entries = {node.attr for node in attributes}, function_list.scipy_functions()
+    tested = {id(function) for _, name, function in entries if name in used}
+    assert [name for _, name, function in entries if id(function) not in tested] == []
 
 
 def test_every_method_and_attribute_has_a_row(attributes):

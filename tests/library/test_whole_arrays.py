@@ -149,8 +149,7 @@ def test_arguments_that_overlap_are_read_before_they_are_written():
 @pytest.mark.parametrize(
     "expression, words",
     [
-        ("np.linalg.svd(a)", "`numpy.linalg.svd`"),
-        ("np.linalg.norm(a, 2)", "`ord=2`"),
+        ("np.linalg.eig(a)", "`numpy.linalg.eig`"),
         ("np.add(a, a, order='F')", "`order` of `numpy.add`"),
         ("np.add.outer(a, a, order='F')", "`order` of `np.add.outer`"),
         ("np.einsum('ii', a, casting='no')", "`casting` of `numpy.einsum`"),

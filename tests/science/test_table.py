@@ -1,7 +1,7 @@
 """Each row against NumPy or SciPy: value, dtype and shape, and derivatives in every mode.
 
-A row runs in reverse mode and in one other variant. `ENZPY_TEST_SCIENCE=all` runs them all, and the
-name of a variant runs that one alone. `ENZPY_TEST_JIT=1` compiles every row.
+A row runs in reverse mode, and some in another variant. `ENZPY_TEST_SCIENCE=all` runs them all,
+and the name of a variant runs that one alone. `ENZPY_TEST_JIT=1` compiles every row.
 """
 
 import importlib
@@ -59,7 +59,12 @@ def variants_of(module, row):
 @pytest.mark.parametrize(
     "row, variant",
     [
-        pytest.param(row, variant, id=f"{module.__name__.rpartition('.')[2]} {variant}: {row.code}")
+        pytest.param(
+            row,
+            variant,
+            id=f"{module.__name__.rpartition('.')[2]} {variant}: {row.code}",
+            marks=[] if variant == "reverse" else pytest.mark.sampled(5),
+        )
         for module, row in ROWS
         for variant in variants_of(module, row)
     ],

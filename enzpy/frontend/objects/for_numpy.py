@@ -6,6 +6,7 @@ import numpy as np
 
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.objects import (
+    instances,
     list_methods,
     snapshots,
     structured,
@@ -35,6 +36,9 @@ def instead(
 ) -> Symbol | None:
     """None where the library's own meaning will do."""
     first, name = args[0] if args else NONE, getattr(function, "__name__", "")
+    may_answer = instances.imitated(first) and getattr(np, name, None) is function
+    if may_answer and (method := instances.special(c, first, f"_numpy_{name}")):
+        return c.invoke(method, *args[1:], **keywords)
     has_axis_only = keywords.keys() <= {"axis"} and NONE not in (*args[1:], *keywords.values())
     if function in _JOINING and has_axis_only and snapshots.is_in_memory(c, first):
         return c.invoke(Static(getattr(algorithms, name)), *args, **keywords)

@@ -5,13 +5,14 @@ import functools
 import inspect
 from typing import Any
 
-from enzpy import kinds, structures
+from enzpy import kinds, paths, structures
 from enzpy.frontend.branches import branch, each_case
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.objects import fields, generated, packed
 from enzpy.frontend.objects.fields import bare, is_bound
 from enzpy.library.algorithms import objects as algorithms
 from enzpy.library.references import UNBOUND, Compound, OneOf, Packed, Partial, Ref, Row
+from enzpy.library.registry import LIBRARY_ADVICE
 from enzpy.library.values import NONE, Opaque, Raises, Refusal, Static, Symbol, Tuple, is_absent
 
 _PLAIN_ADVICE = "Use plain attributes, properties and methods."
@@ -48,6 +49,9 @@ def class_of(c: Lowering, value: Symbol) -> Static | None:
 
 def imitated(value: Symbol) -> type | None:
     """The library's class that an object of one of enzpy's own stands for."""
+    if isinstance(value, OneOf):
+        found = set(map(imitated, value.options))
+        return found.pop() if len(found) == 1 else None
     cls = value.cls if isinstance(value, Ref | Row) else None
     return getattr(cls.object, "__imitates__", None) if cls else None
 
@@ -96,7 +100,9 @@ def members_of(c: Lowering, enum: Static) -> tuple[Symbol, ...]:
 
 def _overrides(c: Lowering, cls: Static, name: str) -> bool:
     """Whether the class has a say even if the object has this attribute, as a property has."""
-    return bool(cls.path and c.environment.pin(cls.path, "overrides", name))
+    if cls.path is None:
+        return bool(paths.step(cls.object, "overrides", name))
+    return bool(c.environment.pin(cls.path, "overrides", name))
 
 
 def _is_a(found: Symbol | None, cls: type) -> bool:
@@ -142,6 +148,8 @@ def find(c: Lowering, owner: Symbol, name: str, missing: Any) -> Symbol:
 
 def get_attribute(c: Lowering, owner: Symbol, name: str) -> Symbol:
     def missing() -> Symbol:
+        if (cls := imitated(owner)) and hasattr(cls, name):
+            raise Refusal(f"`.{name}` of a `{cls.__name__}` is not supported", LIBRARY_ADVICE)
         raise Raises(AttributeError, f"{owner.describe()} has no attribute {name!r}")
 
     return find(c, owner, name, missing)
@@ -192,6 +200,8 @@ def set_attribute(
     found = member(c, cls, name) if _overrides(c, cls, name) else None
     if isinstance(found, Static) and isinstance(found.object, property):
         setter = _inner(c, found, "fset")
+        if setter is NONE and imitated(owner):
+            raise Refusal(f"assigning to `.{name}` is not supported", "Make a new object.")
         if setter is NONE or value is UNBOUND:
             raise Raises(AttributeError, f"property {name!r} has no setter")
         c.invoke(setter, owner, value)

@@ -6,7 +6,7 @@ from enzpy import kinds, structures
 from enzpy.frontend.heap.lessons import cure, path_of
 from enzpy.frontend.heap.state import ITEMS, KEYS, LENGTH
 from enzpy.frontend.lowering import Lowering, lowers
-from enzpy.frontend.objects import keys, lists
+from enzpy.frontend.objects import keys, lists, sparse
 from enzpy.library.references import UNBOUND, Fixed, Ref
 from enzpy.library.values import (
     NONE,
@@ -22,6 +22,8 @@ from enzpy.structures import Step
 @lowers("initial keys")
 def _initial_keys(c: Lowering, ref: Ref) -> list[Any]:
     assert ref.path is not None
+    if sparse.is_callers(ref):
+        return [*sparse.STEPS, sparse.HIDDEN]
     if ref.kind == "object":
         return [("field", name) for name in c.environment.pin(ref.path, "fields")]
     if ref.kind in ("dict", "set"):
@@ -57,19 +59,23 @@ def initial(c: Lowering, ref: Ref, key: Any) -> Symbol:
             tuple(environment.read((*path, ("item", n)), f"{name}_{n}") for n in range(count)),
             "list",
         )
+    elif key == sparse.HIDDEN and sparse.is_callers(ref):
+        found = literal(0)
     elif key == KEYS:
         found = Fixed(_keys(c, ref))
     elif ref.kind == "set" and type(key) is tuple:
         found = NONE if key[1] in map(keys.python_value, _keys(c, ref)) else UNBOUND
     elif type(key) is tuple and (step := step_to(c, ref, key)):
-        found = environment.read(
-            (*path, step), key[1] if type(key[1]) is str else environment.name_of(path)
-        )
+        name = key[1] if type(key[1]) is str else environment.name_of(path)
+        owner = environment.name_of(path) if sparse.is_callers(ref) else ""
+        found = environment.read((*path, step), owner + name)
     environment.initial[ref, key] = UNBOUND if is_absent(found) else found
     return environment.initial[ref, key]
 
 
 def step_to(c: Lowering, ref: Ref, key: Step) -> Step | None:
+    if sparse.is_callers(ref):
+        return sparse.STEPS.get(key)
     if key[0] != "entry" or structures.is_literal(key[1]):
         return key
     known = list(map(keys.python_value, _keys(c, ref)))

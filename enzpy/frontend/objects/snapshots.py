@@ -8,7 +8,7 @@ from typing import Any
 
 from enzpy.frontend.heap.state import ITEMS, KEYS
 from enzpy.frontend.lowering import Lowering, lowers
-from enzpy.frontend.objects import dicts, fields, instances, keys, lists
+from enzpy.frontend.objects import dicts, fields, instances, keys, lists, sparse
 from enzpy.frontend.python.calling import call_python
 from enzpy.ir.nodes import ZERO
 from enzpy.library import views
@@ -203,6 +203,9 @@ def for_python(c: Lowering, value: Symbol, by_value: Callable[[Ref], bool]) -> S
     def keeps(part: Symbol) -> Symbol | None:
         if isinstance(part, Ref) and part.path and not by_value(part):
             return Opaque(part.describe(), part.path, part.sample)
+        if sparse.is_matrix(part):
+            matrix = sparse.for_python(c, part)
+            return Built("host.frozen_matrix", (matrix,)) if c.is_watched else matrix
         if isinstance(part, Partial) and part.path:
             return Opaque("a function", part.path, c.environment.call.follow(part.path))
         if isinstance(part, Partial):

@@ -7,7 +7,7 @@ from functools import partial
 from enzpy import paths, structures
 from enzpy.frontend.heap.state import ITEMS, KEYS
 from enzpy.frontend.lowering import REFUSED, Closure, Lowering
-from enzpy.frontend.objects import dicts, fields, keys, lists, outside, snapshots
+from enzpy.frontend.objects import dicts, fields, keys, lists, outside, snapshots, sparse
 from enzpy.frontend.python.calling import call_python
 from enzpy.interface import SameAs
 from enzpy.ir.nodes import ZERO
@@ -107,6 +107,13 @@ def _of_a_part(
     assert ref.path is not None
     if after is before or after is REFUSED:
         return
+    if sparse.is_callers(ref):
+        if key == sparse.HIDDEN:
+            return
+        if sparse.STEPS.get(key) != structures.DATA:
+            problem = "changing which entries the caller's sparse matrix stores is not supported"
+            raise Refusal(problem, "Change a `.copy()` of it.")
+        name = Static(structures.DATA[1])
     if c.environment.call.is_active(ref.path) and not _has_been_moved(c, ref.path):
         _pass_derivatives(c, ref, outside.step_to(c, ref, key) or key, before, fields.bare(after))
     value = NONE if after is UNBOUND else _sent(c, fields.bare(after))

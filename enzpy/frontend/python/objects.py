@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from types import BuiltinMethodType
 from typing import Any
 
 from enzpy import forms, kinds
@@ -147,6 +148,18 @@ def _compiled_method(c: Lowering, owner: Opaque, name: str) -> Symbol | None:
     science.load_parts()
     find = OUTSIDE_METHODS.get((type(owner.sample), name))
     return find(c, owner) if find else None
+
+
+def as_compiled_method(c: Lowering, callee: Opaque) -> Symbol | None:
+    """For a bound method of an extension type, such as `factorized` gives."""
+    science.load_parts()
+    if not isinstance(method := callee.sample, BuiltinMethodType):
+        return None
+    if (type(method.__self__), method.__name__) not in OUTSIDE_METHODS:
+        return None
+    name = c.environment.pin(callee.path, "attribute", "__name__")
+    owner = c.environment.read((*callee.path, ("inner", "__self__")), "owner")
+    return _compiled_method(c, owner, name) if isinstance(owner, Opaque) else None
 
 
 def _is_a_dicts_get(owner: Opaque, name: str) -> bool:

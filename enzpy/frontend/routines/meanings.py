@@ -6,6 +6,7 @@ import numpy as np
 
 from enzpy.annotations import Mode
 from enzpy.frontend.lowering import Lowering
+from enzpy.frontend.objects import instances
 from enzpy.frontend.routines.nested import Inner, conformed
 from enzpy.frontend.routines.regions import Leaf, floats_in
 from enzpy.ir.nodes import const
@@ -54,7 +55,18 @@ def mode_of(given: Symbol, default: Mode | None = None) -> Mode:
     return mode
 
 
+def _within(value: Symbol) -> list[Symbol]:
+    return (
+        [x for item in value.items for x in _within(item)] if isinstance(value, Tuple) else [value]
+    )
+
+
 def require_floats(value: Symbol) -> None:
+    if any(map(instances.imitated, _within(value))):
+        raise Refusal(
+            "a nested derivative by a sparse matrix or a deque is not supported",
+            "Differentiate by an array, and build it from that in the inner function.",
+        )
     if not floats_in(value):
         raise Raises(TypeError, f"cannot differentiate by {value.describe()}: pass a float")
 

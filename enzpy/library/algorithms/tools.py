@@ -58,6 +58,36 @@ def variation(x: Any) -> Any:
     _only_compiled()
 
 
+def varies(x: Any) -> Any:
+    """Whether a derivative may reach a number, or each element of an array."""
+    _only_compiled()
+
+
+def trusted(function: Callable[..., Any], *args: Any) -> Any:
+    """A call in which no integer index is negative or out of range, so that none is checked."""
+    _only_compiled()
+
+
+def is_one(length: int) -> bool:
+    """As a constant, on which the code is specialised."""
+    _only_compiled()
+
+
+def lu_factors(matrix: Any, raises: bool) -> Any:
+    """Calls `enzpy.sparse.lu_factors`."""
+    _only_compiled()
+
+
+def factors_in(lu: Any) -> Any:
+    """Calls `enzpy.sparse.factors_in`, for an object from outside."""
+    _only_compiled()
+
+
+def note_hidden(matrix: Any, hidden: int) -> None:
+    """Sets `_hidden`, which does not count as a change to a sparse matrix."""
+    _only_compiled()
+
+
 def orders() -> int:
     """How many times the code at this place will be differentiated."""
     _only_compiled()

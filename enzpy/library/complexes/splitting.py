@@ -129,6 +129,8 @@ class _Splitter:
             return [b(code, flat[0], *arms) for arms in zip(*args[1:], strict=True)]
         if code in _BY_PARTS:
             return [b(code, *same) for same in zip(*args, strict=True)]
+        if code == "varies":
+            return [b("or", *(b(code, real) for real in flat))]
         if code == "barred":
             return [b(code, real, **op.attrs) for real in flat]
         if code == "sloped":  # the function is taken to be holomorphic

@@ -10,6 +10,8 @@ _PARTS = {
     "scipy.special": "scipy_special",
     "scipy.linalg": "scipy_linalg",
     "scipy.fft": "scipy_fft",
+    "scipy.sparse": "scipy_sparse",
+    "scipy.sparse.linalg": "scipy_sparse_linalg",
     "scipy.stats": "scipy_stats",
 }
 _waiting = dict(_PARTS)
@@ -24,3 +26,9 @@ def load_every_part() -> None:
     for module in _PARTS:
         import_module(module)
     load_parts()
+
+
+def stand_in_for(sparse_class: type) -> type:
+    from enzpy.library.algorithms.sparse.formats import STAND_INS
+
+    return STAND_INS[sparse_class.__name__]

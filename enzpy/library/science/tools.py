@@ -6,7 +6,7 @@ from typing import Any
 
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import FALSE, ONE, ZERO, Block, Value, const
+from enzpy.ir.nodes import FALSE, ONE, TRUE, ZERO, Block, Const, Value, const
 from enzpy.ir.traverse import defined_in
 from enzpy.library import lengths, storing, views
 from enzpy.library.algorithms import tools
@@ -18,6 +18,7 @@ from enzpy.library.values import (
     NONE,
     Array,
     Context,
+    DeadEnd,
     Refusal,
     Scalar,
     Symbol,
@@ -55,6 +56,7 @@ tool(tools.native)(natives.native)
 tool(tools.linear)(natives.linear)
 tool(tools.orders)(lambda c: literal(len(c.modes)))
 tool(tools.fixed)(lambda c, value: literal(known(c, value, "this argument")))
+tool(tools.is_one)(lambda c, length: literal(c.is_one(as_index(c, length))))
 when_compiling(tools.routine_for)
 when_compiling(tools.gauss_rule)
 
@@ -83,6 +85,18 @@ def _variation(c: Context, x: Array) -> Symbol:
     return views.tabulate(c, x.shape, lambda i: c("graft", zero, views.read(c, x, i).value))
 
 
+@tool(tools.varies)
+def _varies(c: Context, x: Symbol) -> Symbol:
+    def of(number: Value) -> Value:
+        if isinstance(number, Const) or not number.scalar_type.is_float:
+            return FALSE
+        return TRUE if c.in_routine else c("varies", number)
+
+    if isinstance(x, Array):
+        return views.tabulate(c, x.shape, lambda i: of(views.read(c, x, i).value))
+    return Scalar(of(as_scalar(c, x).value))
+
+
 @tool(tools.of_shape)
 def _of_shape(c: Context, x: Array, shape: Tuple) -> Symbol:
     return replace(x, shape=tuple(as_index(c, length) for length in shape.items))
@@ -97,7 +111,7 @@ def _named(c: Context, name: Symbol, **items: Symbol) -> Symbol:
 def _refuse_unless(c: Context, ok: Symbol, problem: Symbol, advice: Symbol) -> Symbol:
     holds, texts = truth(c, ok), (known(c, problem, "a text"), known(c, advice, "a text"))
     if holds is FALSE:
-        raise Refusal(*texts)
+        raise DeadEnd(*texts)
     c.refuse_unless(holds, *texts)
     return NONE
 

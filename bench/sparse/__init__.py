@@ -1,0 +1,1 @@
+"""Products of pruned weight matrices, forward and backward."""
