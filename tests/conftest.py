@@ -1,3 +1,4 @@
+import gc
 import os
 import zlib
 
@@ -24,3 +25,9 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not is_drawn(item)])
     items[:] = filter(is_drawn, items)
+
+
+def pytest_collection_finish():
+    """Compiling makes many objects and few cycles, so most collections would find nothing."""
+    gc.freeze()
+    gc.set_threshold(100_000)

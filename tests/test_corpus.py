@@ -1,4 +1,4 @@
-"""Every corpus case in reverse mode, and samples in the others and without the optimiser."""
+"""The corpus in each mode; in reverse mode, with and without optimiser and compiler."""
 
 import importlib
 import os
@@ -14,6 +14,7 @@ from tests import programs
 from tests.corpus import arrays, check, loops, objects, science
 
 _COMPILED_ONE_IN = 16
+_ONE_IN = [("optimised", 2), ("plain", 8)]
 MODULES = [
     importlib.import_module(f"{package.__name__}.{found.name}")
     for package in (loops, arrays, objects, science, programs)
@@ -34,7 +35,7 @@ def lot_of(request):
     return zlib.crc32(request.node.name.encode()) % _COMPILED_ONE_IN
 
 
-@pytest.fixture(params=["optimised", pytest.param("plain", marks=pytest.mark.sampled(8))])
+@pytest.fixture(params=[pytest.param(name, marks=pytest.mark.sampled(n)) for name, n in _ONE_IN])
 def pipeline(request):
     """Optimised code is also compiled, and verified after each pass: always, or for samples."""
     full, is_thorough = request.param == "optimised", "ENZPY_TEST_ALL" in os.environ

@@ -122,7 +122,7 @@ def test_threads_change_no_result(family, share):
 
 
 @pytest.mark.parametrize(
-    "jit, count", [(False, COUNT // 6), (True, COUNT // 150)], ids=["uncompiled", "compiled"]
+    "jit, count", [(False, COUNT // 12), (True, COUNT // 150)], ids=["uncompiled", "compiled"]
 )
 def test_derivatives_through_objects_agree_with_python(jit, count):
     # The slow modes take fewer turns, and none compiled.

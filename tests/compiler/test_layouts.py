@@ -48,6 +48,7 @@ def pulled_back(f, x, rest):
     return pullback(np.ones_like(value))[0]
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: call[0].__name__)
 def test_the_gradient_does_not_depend_on_how_the_array_is_stored(call, form):

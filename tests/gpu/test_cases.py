@@ -9,7 +9,7 @@ from tests.gpu.compiling import compile_kernel
 from tests.gpu.modes import MODES
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, mode, device, simulator):

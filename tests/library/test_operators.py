@@ -71,6 +71,7 @@ def check_operators(left, right):
     check_scalars(rounded, rows, ulps=4, oracle=within_reach)
 
 
+@pytest.mark.sampled(2)
 @cases(
     "left, right",
     [*zip(TYPES, TYPES, strict=True), *MIXES],

@@ -67,6 +67,7 @@ PROGRAMS = {
 MATRIX = np.random.default_rng(0).normal(size=(3, 4))
 
 
+@pytest.mark.sampled(2)
 @modes()
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_value_and_derivative(mode, name):

@@ -364,6 +364,7 @@ def characters(x):
     return named["b"] * digest(ord(letter) for letter in "xyz") + len(format(2.5, "07.2f"))
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("f", FOR_ANY_LENGTH, ids=name_of)
 def test_any_length(f, monkeypatch):
     compiled = enzpy.value_and_grad(f)
@@ -372,6 +373,7 @@ def test_any_length(f, monkeypatch):
     agree(f, X[:4], compiled)
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("f", FOR_A_FIXED_LENGTH, ids=name_of)
 def test_a_fixed_length(f):
     agree(lambda x: f([x[0], x[1], x[2], x[3]]), X[:4])

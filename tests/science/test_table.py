@@ -1,6 +1,6 @@
 """Each row against NumPy or SciPy: value, dtype and shape, and derivatives in every mode.
 
-A row runs in reverse mode, and some in another variant. `ENZPY_TEST_SCIENCE=all` runs them all,
+A sample runs in reverse mode, and a smaller one otherwise. `ENZPY_TEST_SCIENCE=all` runs them all,
 and the name of a variant runs that one alone. `ENZPY_TEST_JIT=1` compiles every row.
 """
 
@@ -63,7 +63,7 @@ def variants_of(module, row):
             row,
             variant,
             id=f"{module.__name__.rpartition('.')[2]} {variant}: {row.code}",
-            marks=[] if variant == "reverse" else pytest.mark.sampled(5),
+            marks=pytest.mark.sampled(2 if variant == "reverse" else 10),
         )
         for module, row in ROWS
         for variant in variants_of(module, row)

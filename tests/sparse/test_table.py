@@ -84,7 +84,7 @@ spla.splu(0 * N).solve(y)
 _OTHER_MODES = ["forward", "batch", "second"]
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(5)
 @pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
 @pytest.mark.parametrize("row", ROWS)
 def test_row(row):

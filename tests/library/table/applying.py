@@ -2,7 +2,7 @@ ROWS = """
 np.fromfunction(lambda x, y: np.sin(s * x - y), (n, 3)), np.fromfunction(np.add, (2, 0), dtype=int)
 np.fromfunction(lambda x, by: v[x] * by, [3], dtype=int, by=t), np.fromfunction(lambda x: s, (2,))
 np.fromfunction(lambda x: x, (2, 3))
-np.fromfunction(np.fft.fft, (2,))  # refused
+np.fromfunction(np.roots, (2,))  # refused
 np.mask_indices(3, np.triu, 1), np.mask_indices(n, np.tril)
 np.apply_along_axis(lambda x: x @ x * s, 0, M), np.apply_along_axis(np.diag, 1, T)
 np.apply_along_axis(np.roll, -1, I, shift=n), np.apply_along_axis(np.multiply, 0, v, s)

@@ -48,8 +48,8 @@ np.linalg.norm(v, "fro")
 np.linalg.norm(M, 3)
 np.linalg.norm(T, 1)
 np.linalg.norm(M, axis=(0, 0))
-np.linalg.norm(M, 2)  # refused
-np.linalg.norm(M, "nuc")  # refused
+np.linalg.norm(M, 2)
+np.linalg.norm(M, "nuc")
 np.linalg.vector_norm(T), np.linalg.vector_norm(T, axis=(2, 0), ord=3), np.linalg.vector_norm(z, ord=np.inf)
 np.linalg.vector_norm(M, keepdims=True, ord=1), np.linalg.vector_norm(T, axis=-1, keepdims=True)
 np.linalg.matrix_norm(T), np.linalg.matrix_norm(T, ord=np.inf, keepdims=True), np.linalg.matrix_norm(I, ord=1)
