@@ -60,12 +60,22 @@ def name_along(name: str, route: Route) -> str:
     return name
 
 
-def counterpart(primal: Any, other: Any, route: Route, role: str, name: str) -> tuple[Any, Any]:
-    """What `route` leads to in both. `role` and `name` make up what messages call `other`."""
+def counterpart(
+    primal: Any,
+    other: Any,
+    route: Route,
+    role: str,
+    name: str,
+    earlier: sparse.Pattern | None = None,
+) -> tuple[Any, Any]:
+    """What `route` leads to in both. `role` and `name` make up what messages call `other`.
+
+    A sparse matrix may have the `earlier` pattern of a primal that has since been overwritten.
+    """
     for number, step in enumerate(route):
         found = MISSING
         if sparse.is_sparse_class(type(primal)):
-            _require_pattern(primal, other, role + name_along(name, route[:number]))
+            _require_pattern(primal, other, role + name_along(name, route[:number]), earlier)
             found = other.data
         elif step[0] == "item":
             is_tangent = isinstance(other, np.ndarray) and "shadow" not in role and other.ndim
@@ -87,8 +97,9 @@ def counterpart(primal: Any, other: Any, route: Route, role: str, name: str) -> 
     return primal, other
 
 
-def _require_pattern(primal: Any, other: Any, name: str) -> None:
-    if not sparse.is_sparse_class(type(other)) or sparse.Pattern(other) != sparse.Pattern(primal):
+def _require_pattern(primal: Any, other: Any, name: str, earlier: sparse.Pattern | None) -> None:
+    allowed = sparse.Pattern(primal), earlier
+    if not sparse.is_sparse_class(type(other)) or sparse.Pattern(other) not in allowed:
         raise ArgumentError(
             f"{name} must be a {type(primal).__name__} with the same entries stored, in the same "
             "order. Make it with `make_zero`, and fill its `.data`"

@@ -17,7 +17,7 @@ from enzpy.api.memory import Shadows, check_alike, shared_differently, shared_wi
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps
 from enzpy.overlap import is_writable, overlap_groups
-from enzpy.sparse import is_sparse_class
+from enzpy.sparse import Pattern, is_sparse_class, like
 from enzpy.structures import Route
 from enzpy.vectors import flatten
 
@@ -30,9 +30,16 @@ class Gathered(dict[int, np.ndarray]):
 
 
 def shadows_of(
-    f: Any, code: Specialization, args: Sequence[Any], scalars: list[Any] | None = None
+    f: Any,
+    code: Specialization,
+    args: Sequence[Any],
+    scalars: list[Any] | None = None,
+    earlier: dict[int, Pattern] | None = None,
 ) -> Gathered:
-    """The shadows of the arrays. Those of the scalars are added to `scalars`."""
+    """The shadows of the arrays. Those of the scalars are added to `scalars`.
+
+    `earlier` is what `patterns_in` gave in a forward pass.
+    """
     found = Gathered()
     for source in code.sources:
         arg = args[source.argument]
@@ -43,7 +50,7 @@ def shadows_of(
         elif source.action in packing.GATHERS:
             found[source.numbers[0]] = _gathered(f, code, source, arg, found)
         elif isinstance(arg, Shadowed):
-            shadow = _checked(f, source, arg, source.route)
+            shadow = _checked(f, source, arg, source.route, (earlier or {}).get(source.numbers[0]))
             if source.is_array:
                 found[source.numbers[0]] = (
                     results.reals_of(shadow)[0] if _is_complex(code, source) else shadow
@@ -64,9 +71,20 @@ def _is_complex(code: Specialization, source: Source) -> bool:
     return code.inputs[source.numbers[0]].path[-1][0] == "parts"
 
 
-def _checked(f: Any, source: Source, arg: Any, route: Route) -> Any:
+def patterns_in(code: Specialization, values: Sequence[Any]) -> dict[int, Pattern]:
+    """Copies of those of the active sparse matrices, by the input that is their data."""
+    found = {}
+    for source in code.sources:
+        is_data = source.route[-1:] == (structures.DATA,)
+        holder: Any = leaves.find(values[source.argument], source.route[:-1]) if is_data else None
+        if is_sparse_class(type(holder)):
+            found[source.numbers[0]] = Pattern(like(holder, holder.data))
+    return found
+
+
+def _checked(f: Any, source: Source, arg: Any, route: Route, earlier: Pattern | None = None) -> Any:
     name = name_of(f, source.argument)
-    primal, shadow = leaves.counterpart(arg.val, arg.dval, route, "the shadow of ", name)
+    primal, shadow = leaves.counterpart(arg.val, arg.dval, route, "the shadow of ", name, earlier)
     name = leaves.name_along(name, route)
     if isinstance(primal, kinds.ARRAYS):
         if isinstance(primal, np.ndarray) and (

@@ -44,7 +44,8 @@ class Tape:
         self._code, self.origin, self._overlaps = code, (f, code.request), overlaps
         self._lock = threading.Lock()
         self._result_shadow: Any = None
-        self._keys: list[list[Any]] | None = None
+        self._keys: list[Any] | None = None
+        self._patterns: dict[int, Any] = {}
         workspace = self._executable.check_out()
         self._flat = self._executable.entries[0](workspace.handle, *inputs)
         self._workspace, self._mark = workspace, workspace.mark()
@@ -167,8 +168,11 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
             )
         return tape, call.export(tape.value) if mode.with_primal else None, tape.result_shadow
 
-    def shadows_by_lane(code: Specialization, args: Sequence[Any]) -> list[memory.Shadows]:
-        return [shadowing.shadows_of(f, code, lane) for lane in arguments.lanes_of(args, width)]
+    def shadows_by_lane(
+        code: Specialization, args: Sequence[Any], earlier: Any = None
+    ) -> list[memory.Shadows]:
+        lanes = arguments.lanes_of(args, width)
+        return [shadowing.shadows_of(f, code, lane, earlier=earlier) for lane in lanes]
 
     def forward(*args: Any) -> tuple[Any, Any, Any]:
         if gpu.wants_gpu(gpu.as_launched(launched), args):
@@ -180,7 +184,7 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
             require_shadow_to_fill(code)
         overlaps = batches.CallersLanes(code, inputs, shadows_by_lane(code, args)).overlaps
         tape = Tape(code, f, values, inputs, overlaps)
-        value = tape._take_result()
+        value, tape._patterns = tape._take_result(), shadowing.patterns_in(code, values)
         if returns not in (Active, Const):
             zeros = tuple(results.shaped_like(value, make_zero) for _ in range(width or 1))
             tape._result_shadow = zeros if width else zeros[0]
@@ -209,7 +213,7 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
         require_same_structure(f, code, values)
         seed = given[-2] if returns is Active else tape._result_shadow
         seeds = tape._flattened(seed)
-        lanes = shadows_by_lane(code, args)
+        lanes = shadows_by_lane(code, args, tape._patterns)
         shadows = batches.CallersLanes(code, tape._inputs, list(map(copy.copy, lanes)))
         for lane in lanes:
             _require_apart(f, code, values, lane)

@@ -111,6 +111,10 @@ def _lower_fourier(context: Any, b: Any, signature: Any, args: Sequence[Any]) ->
 
     sizes = packed([b.select(is_last, outer, inner), *lengths])
     strides, scale = packed([across[0], I64(0), across[1], *steps]), packed([factor])
+    letter, direction = "f" if size == 4 else "d", BYTES(None)
+    if kind in ("fft", "ifft"):
+        symbol = symbols.linked("fft", f"data_{kind}_{letter}")
+        direction = b.module.globals.get(symbol) or ir.GlobalVariable(b.module, I8, symbol)
     if kind == "irfft":
         _weigh(b, data[0], (outer, n, inner), weight)
     with cgutils.for_range(b, b.select(is_last, I64(1), outer)) as loop:
@@ -118,10 +122,10 @@ def _lower_fourier(context: Any, b: Any, signature: Any, args: Sequence[Any]) ->
             b.gep(b.bitcast(start, BYTES), [b.mul(loop.index, plane)])
             for start, plane in zip(data, planes, strict=True)
         )
-        given = [packed([source, scale, target]), sizes, strides, BYTES(None)]
+        given = [packed([source, scale, target]), sizes, strides, direction]
         with b.if_else(b.trunc(n, I1)) as arms:
             for is_odd, arm in zip((True, False), arms, strict=True):
-                name = f"{_loop_name(kind, is_odd)}_{'f' if size == 4 else 'd'}"
+                name = f"{_loop_name(kind, is_odd)}_{letter}"
                 with arm:
                     call_c(b, symbols.linked("fft", name), _VOID, given)
     if kind == "rfft":

@@ -27,6 +27,7 @@ class _Ufunc(ctypes.Structure):
         ("head", ctypes.c_char * object.__basicsize__),
         ("counts", ctypes.c_int * 4),
         ("functions", ctypes.POINTER(ctypes.c_void_p)),
+        ("data", ctypes.POINTER(ctypes.c_void_p)),
     ]
 
 
@@ -44,11 +45,15 @@ def _special(name: str) -> int:
 
 
 def _transform(name: str) -> int:
-    """`irfft_d` is the inner loop of that ufunc in double precision."""
+    """`irfft_d` is the inner loop of that ufunc in double precision.
+
+    `data_fft_d` is the last argument of `fft_d`. It gives the direction, as `ifft` has that loop too.
+    """
     name, _, letter = name.rpartition("_")
-    ufunc = getattr(import_module("numpy.fft._pocketfft_umath"), name)
+    ufunc = getattr(import_module("numpy.fft._pocketfft_umath"), name.removeprefix("data_"))
     place = [types[1] for types in ufunc.types].index(letter)
-    return int(_Ufunc.from_address(id(ufunc)).functions[place])
+    fields = _Ufunc.from_address(id(ufunc))
+    return int((fields.data if name.startswith("data_") else fields.functions)[place])
 
 
 @cache

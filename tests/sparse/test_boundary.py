@@ -225,3 +225,17 @@ def test_a_nested_derivative_may_use_a_matrix_but_not_be_by_one():
     check_gradient(lambda a, y: enzpy.grad(inner)(y, a), a, y, modes=["reverse"])
     with pytest.raises(UnsupportedError, match="nested derivative by a sparse"):
         enzpy.grad(lambda a, y: enzpy.grad(quadratic)(a, y).sum())(a, y)
+
+
+def test_a_matrix_may_be_overwritten_between_the_passes():
+    a, y = samples()["S"], samples()["y"]
+    expected, shadow = enzpy.grad(quadratic)(a, y), 0 * a
+    forward, reverse = enzpy.autodiff_thunk(
+        enzpy.ReverseSplitWithPrimal, quadratic, enzpy.Active, Duplicated, Const
+    )
+    tape = forward(Duplicated(a, shadow), Const(y))[0]
+    a.data[:], a.indices[:] = np.nan, 0
+    reverse(Duplicated(a, shadow), Const(y), 1.0, tape)
+    require_same(shadow, expected)
+    with pytest.raises(ArgumentError, match="same entries"):
+        reverse(Duplicated(a, shadow[::-1]), Const(y), 1.0, tape)
