@@ -64,8 +64,8 @@ def by_torch(a: Any, b: Any, seed: Any) -> dict[str, tuple[Call, Call]]:
     """Forward, and forward with backward, for each way that PyTorch has to write it."""
     import torch
 
-    def tensor(x: Any, layout: Any) -> Any:
-        made = torch.from_numpy(dense(x).reshape(x.shape[0], -1))
+    def tensor(x: Any, layout: Any, as_matrix: bool) -> Any:
+        made = torch.from_numpy(dense(x).reshape(x.shape[0], -1) if as_matrix else dense(x))
         return made.to_sparse(layout=layout) if scipy.sparse.issparse(x) else made
 
     def both(function: Any, left: Any, right: Any, cotangent: Any) -> tuple[Any, ...]:
@@ -79,11 +79,12 @@ def by_torch(a: Any, b: Any, seed: Any) -> dict[str, tuple[Call, Call]]:
     ways = {}
     layouts = {"csr": torch.sparse_csr, "csc": torch.sparse_csc, "coo": torch.sparse_coo}
     functions = {"sparse.mm": torch.sparse.mm, "matmul": torch.matmul}
+    functions |= {"mv": torch.mv} if b.ndim == 1 else {}
     for (label, layout), (name, function) in product(layouts.items(), functions.items()):
-        left, right = (tensor(x, layout).requires_grad_() for x in (a, b))
+        left, right = (tensor(x, layout, name != "mv").requires_grad_() for x in (a, b))
         ways[f"{label} {name}"] = (
             partial(forward, function, left, right),
-            partial(both, function, left, right, tensor(seed, layout)),
+            partial(both, function, left, right, tensor(seed, layout, name != "mv")),
         )
     return ways
 

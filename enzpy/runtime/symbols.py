@@ -47,7 +47,7 @@ def _special(name: str) -> int:
 def _transform(name: str) -> int:
     """`irfft_d` is the inner loop of that ufunc in double precision.
 
-    `data_fft_d` is the last argument of `fft_d`. It gives the direction, as `ifft` has that loop too.
+    `data_fft_d` is the last argument of `fft_d`. It gives the direction, as `ifft` shares the loop.
     """
     name, _, letter = name.rpartition("_")
     ufunc = getattr(import_module("numpy.fft._pocketfft_umath"), name.removeprefix("data_"))
