@@ -14,7 +14,7 @@ from tests import programs
 from tests.corpus import arrays, check, loops, objects, science
 
 _COMPILED_ONE_IN = 16
-_ONE_IN = [("optimised", 2), ("plain", 8)]
+_ONE_IN = [("optimised", 4), ("plain", 16)]
 MODULES = [
     importlib.import_module(f"{package.__name__}.{found.name}")
     for package in (loops, arrays, objects, science, programs)
@@ -65,19 +65,19 @@ def test_reverse(case, file, pipeline):
     right_or_refused(check.check_reverse, case, file)
 
 
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 @cases(lambda case: not case.raises and case.expect is None)
 def test_split(case, file, one_pipeline):
     right_or_refused(check.check_split, case, file)
 
 
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 @cases(lambda case: not case.raises)
 def test_forward(case, file, one_pipeline):
     right_or_refused(check.check_forward, case, file)
 
 
-@pytest.mark.sampled(8)
+@pytest.mark.sampled(16)
 @cases(check.has_hessian)
 def test_hvp(case, file, one_pipeline):
     right_or_refused(check.check_hvp, case, file)

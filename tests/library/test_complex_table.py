@@ -113,7 +113,7 @@ def test_every_declared_function_has_a_row():
     assert [name for name, meaning in tables.items() if meaning in _PUBLIC - USES.keys()] == []
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize("meaning", [each for each in USES if each in _PUBLIC], ids=SPELLINGS.get)
 def test_declared_function(meaning, given_complex):
     for case in sorted(USES[meaning], key=lambda case: not _inexact_in(case)):

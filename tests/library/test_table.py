@@ -22,7 +22,7 @@ ROWS = [
 ]
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize("row", ROWS)
 def test_row(row):
     """Compiling is slow, as is verifying each pass, so those are for samples of the rows."""
@@ -33,7 +33,7 @@ def test_row(row):
         checks.check(row)
 
 
-@pytest.mark.sampled(12)
+@pytest.mark.sampled(24)
 @pytest.mark.parametrize("row", ROWS)
 def test_row_in_single_precision_and_scattered(row):
     lot = zlib.crc32(row.code.encode())

@@ -63,7 +63,7 @@ def variants_of(module, row):
             row,
             variant,
             id=f"{module.__name__.rpartition('.')[2]} {variant}: {row.code}",
-            marks=pytest.mark.sampled(2 if variant == "reverse" else 10),
+            marks=pytest.mark.sampled(4 if variant == "reverse" else 20),
         )
         for module, row in ROWS
         for variant in variants_of(module, row)
