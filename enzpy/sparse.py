@@ -60,8 +60,10 @@ def checked_pattern(x: Any) -> tuple[np.ndarray, ...]:
 class Pattern:
     """Where a matrix has its entries, and in what order."""
 
-    def __init__(self, x: Any) -> None:
-        self.form, self.indices = (x.format, x.shape, x.data.shape), pattern_of(x)
+    def __init__(self, x: Any, is_kept: bool = False) -> None:
+        """One that `is_kept` is a copy, since SciPy sorts a matrix in place when it sees fit."""
+        self.form = x.format, x.shape, x.data.shape
+        self.indices = [part.copy() if is_kept else part for part in pattern_of(x)]
 
     def __eq__(self, other: object) -> bool:
         return (

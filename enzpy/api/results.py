@@ -175,7 +175,7 @@ def keys_of_tables(form: Result, value: Any, name: str = "the seed") -> list[Any
         return []
     parts = _parts(form, value, name)
     if form.container == "sparse":
-        return [sparse.Pattern(value)]
+        return [sparse.Pattern(value, is_kept=True)]
     inner = (keys_of_tables(*pair, name) for pair in zip(form.items, parts, strict=True))
     return parts[:1] if form.container.endswith("table") else [x for each in inner for x in each]
 

@@ -17,7 +17,7 @@ from enzpy.api.memory import Shadows, check_alike, shared_differently, shared_wi
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps
 from enzpy.overlap import is_writable, overlap_groups
-from enzpy.sparse import Pattern, is_sparse_class, like
+from enzpy.sparse import Pattern, is_sparse_class
 from enzpy.structures import Route
 from enzpy.vectors import flatten
 
@@ -78,7 +78,7 @@ def patterns_in(code: Specialization, values: Sequence[Any]) -> dict[int, Patter
         is_data = source.route[-1:] == (structures.DATA,)
         holder: Any = leaves.find(values[source.argument], source.route[:-1]) if is_data else None
         if is_sparse_class(type(holder)):
-            found[source.numbers[0]] = Pattern(like(holder, holder.data))
+            found[source.numbers[0]] = Pattern(holder, is_kept=True)
     return found
 
 

@@ -239,3 +239,11 @@ def test_a_matrix_may_be_overwritten_between_the_passes():
     require_same(shadow, expected)
     with pytest.raises(ArgumentError, match="same entries"):
         reverse(Duplicated(a, shadow[::-1]), Const(y), 1.0, tape)
+
+
+def test_a_result_that_is_sorted_in_place_is_no_model_for_its_seed():
+    value, pullback = enzpy.vjp(lambda a, b: a @ b, samples()["A"], samples()["B"])
+    assert not value.has_sorted_indices
+    value.sort_indices()
+    with pytest.raises(ArgumentError, match="entries"):
+        pullback(value)
