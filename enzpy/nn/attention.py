@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from enzpy.annotations import stop_gradient
+from enzpy.nn.precision import as_floats
 
 
 def scaled_dot_product_attention(
@@ -28,7 +29,7 @@ def scaled_dot_product_attention(
     if key.shape[-2] != value.shape[-2]:
         raise ValueError("attention: `key` and `value` differ in length")
     factor = 1 / math.sqrt(max(query.shape[-1], 1)) if scale is None else float(scale)
-    scores = (query @ key.mT) * factor
+    scores = (as_floats(query) @ key.mT) * factor
     if attn_mask is not None:
         scores = _masked(scores, attn_mask)
     if is_causal:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from enzpy.annotations import stop_gradient
+from enzpy.nn.precision import as_floats
 
 
 def batch_norm(
@@ -42,7 +43,10 @@ def batch_norm(
     elif running_mean is None or running_var is None:
         raise ValueError("batch_norm: the running statistics are needed, unless `training`")
     else:
-        centre, offset, variance = running_mean, np.zeros_like(running_mean), running_var
+        # As in training, the statistics do not widen the result. The offset is what rounding lost.
+        dtype = np.result_type(x.dtype, np.float32)
+        centre, variance = running_mean.astype(dtype), running_var.astype(dtype)
+        offset = (running_mean - centre).astype(dtype)
     scale = 1 / np.sqrt(variance + float(eps))
     if weight is not None:
         scale = scale * weight
@@ -90,7 +94,10 @@ def layer_norm(
     _require_shape(weight, shape, "layer_norm: `weight`")
     _require_shape(bias, shape, "layer_norm: `bias`")
     axes = tuple(range(-len(shape), 0))
-    deviation = x - x.mean(axis=axes, keepdims=True)
+    x = as_floats(x)
+    # NumPy sums pairwise only along the last axis in memory, which after `conv2d` is the batch.
+    wide = np.result_type(x.dtype, np.float64)
+    deviation = x - x.mean(axis=axes, keepdims=True, dtype=wide).astype(x.dtype)
     variance = (deviation * deviation).mean(axis=axes, keepdims=True)
     y = deviation * (1 / np.sqrt(variance + float(eps)))
     if weight is not None:

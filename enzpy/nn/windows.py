@@ -10,6 +10,8 @@ Pair = tuple[int, int]
 
 def as_pair(given: int | Pair, name: str, least: int) -> Pair:
     """A value for the height and one for the width."""
+    if isinstance(given, str):  # such as PyTorch's "same"
+        raise ValueError(f"`{name}` must be an integer or a pair of them, not a string")
     if isinstance(given, (tuple, list)):
         if len(given) != 2:
             raise ValueError(f"`{name}` must be an integer or a pair of them")

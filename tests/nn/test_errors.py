@@ -24,6 +24,8 @@ WRONG = {
     "`stride` must be at least 1": lambda x: nn.avg_pool2d(x, 2, 0),
     "a pair of them": lambda x: nn.avg_pool2d(x, (1, 1, 1)),
     "at most half": lambda x: nn.max_pool2d(x, 2, padding=2),
+    "not a string": lambda x: nn.conv2d(x, np.ones((2, 3, 1, 1)), padding="same"),
+    "must name an axis": lambda x: nn.log_softmax(x, None),
     "'none' or 'tanh'": lambda x: nn.gelu(x, "sigmoid"),
     "differ in width": lambda x: attention(x, x[..., :1], x),
     "differ in length": lambda x: attention(x, x, x[..., :1, :]),

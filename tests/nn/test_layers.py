@@ -83,3 +83,30 @@ def test_a_batch_that_starts_far_from_its_mean_is_normalised():
     x[:8] += 1000
     expected = textbook.batch_norm(x.astype(float), None, None, training=True)
     np.testing.assert_allclose(nn.batch_norm(x, None, None, training=True), expected, atol=1e-5)
+
+
+def test_a_large_mean_does_not_spoil_images_whose_batch_is_last_in_memory():
+    x = np.random.default_rng(0).normal(1e4, 1.0, (8192, 2)).astype(np.float32).T
+    expected = textbook.layer_norm(x.astype(float), (8192,))
+    np.testing.assert_allclose(nn.layer_norm(x, 8192), expected, atol=1e-3)
+
+
+def test_wide_running_statistics_neither_widen_the_result_nor_lose_digits():
+    x, mean, variance = np.float32([[1e4], [10001]]), np.array([10000.0004]), np.ones(1)
+    expected = textbook.batch_norm(x.astype(float), mean, variance).astype(np.float32)
+    compiled, _ = enzpy.vjp(lambda x, m, v: nn.batch_norm(x, m, v), x, Const(mean), Const(variance))
+    for found in nn.batch_norm(x, mean, variance), compiled:
+        np.testing.assert_allclose(found, expected, rtol=1e-6, strict=True)
+
+
+NARROW = {
+    "log_softmax": (lambda x: nn.log_softmax(x, 1), np.uint8([[0, 3, 5]])),
+    "gelu": (lambda x: nn.gelu(x, "tanh"), np.int16([-40, 1, 40])),
+    "layer_norm": (lambda x: nn.layer_norm(x, 3), np.float16([[0, 40, 1000]])),
+    "attention": (lambda x: nn.scaled_dot_product_attention(x, x, x), np.uint8([[16], [3]])),
+}
+
+
+@pytest.mark.parametrize(("layer", "x"), NARROW.values(), ids=NARROW)
+def test_narrow_types_do_not_overflow(layer, x):
+    np.testing.assert_allclose(layer(x), layer(x.astype(float)), rtol=1e-5)
