@@ -29,9 +29,12 @@ from enzpy.api.gradients import grad, gradient, gradient_, value_and_grad, vjp
 from enzpy.api.inspection import source
 from enzpy.api.jacobians import hessian, jacobian
 from enzpy.api.thunks import autodiff_thunk
+from enzpy.checkpoints import checkpoint
 from enzpy.errors import ArgumentError, DeviceError, EnzpyError, MissingRuleError, UnsupportedError
+from enzpy.meters import progress
 from enzpy.rules import inactive, with_partials, with_rules
 from enzpy.shadows import make_zero, make_zero_
+from enzpy.spares import release_memory
 from enzpy.vectors import flatten
 
 __all__ = [
@@ -69,6 +72,7 @@ __all__ = [
     "autodiff",
     "autodiff_deferred",
     "autodiff_thunk",
+    "checkpoint",
     "flatten",
     "grad",
     "gradient",
@@ -76,6 +80,8 @@ __all__ = [
     "make_zero",
     "make_zero_",
     "nn",
+    "progress",
+    "release_memory",
     "settings",
     "source",
     "stop_gradient",

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from enzpy.kinds import ArrayKind, Kind, Leaf, Path, ScalarKind, is_complex, is_float
+from enzpy.notes import NO_NOTES, Notes
 from enzpy.separation import Separate
 
 
@@ -229,6 +230,7 @@ class Generated:
     classes: tuple[tuple[str, Path], ...]  # names in the module for the user's exceptions
     saved: int = 0  # for one thread in split mode: how many values go from pass to pass
     on_gpu: bool = False
+    notes: Notes = NO_NOTES
 
     @cached_property
     def shadowed(self) -> tuple[int, ...]:

@@ -67,6 +67,8 @@ def _route_to_same(root: Any, way: Path) -> structures.Route | None:
 STEPS: dict[str, Callable[[Any, Any], Any]] = {
     "attribute": lambda x, name: getattr(x, name, Absent),
     "inner": getattr,  # of what wraps a function
+    "unless null": lambda comm, name: getattr(comm, name) if comm else -1,
+    "handle": lambda comm, _: (comm.handle + 2**63) % 2**64 - 2**63,
     "value": lambda x, _: x,
     "result": lambda x, _: x(),
     "parts": lambda x, _: parts_of(x),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from enzpy.backend import supervision
 from enzpy.backend.emit_module import emit
 from enzpy.backend.pools import place_pools
 from enzpy.derive.batching import matrix, planes, sparsity
@@ -25,6 +26,7 @@ from enzpy.ir.nodes import Function, Value
 from enzpy.ir.printer import show
 from enzpy.ir.types import INT
 from enzpy.ir.verifier import verify
+from enzpy.notes import Notes, Polled
 from enzpy.optimize import schedule
 from enzpy.optimize.products import call_blas
 from enzpy.optimize.threads import share_loops
@@ -54,10 +56,12 @@ class _Compilation:
         self.first = Value(INT, "first")  # of the rows or columns that a batch fills
         self.entries = [self.function]
         self.callees: list[Function] = []
+        self.polled: tuple[Polled, ...] = ()
 
     def stages(self) -> Iterator[str]:
         function, request, run = self.function, self.request, self.modes.run
         function.kept -= {p for p, role in self.roles.items() if not role.kept and not role.seeded}
+        budgets = [op.args[0] for op in function.body.ops if op.code == "budget"]
         isolate_calls(function)
         run(function, [])
         yield "lowered"
@@ -85,7 +89,15 @@ class _Compilation:
             place_pools(each)
         if threads:
             share_loops(self.entries, self.callees)
+        self.supervise(budgets)
         yield "final"
+
+    def supervise(self, budgets: list[Value]) -> None:
+        self.polled = supervision.add_polls([*self.entries, *self.callees], self.entries[1:])
+        for each in (*self.entries, *self.callees):
+            supervision.reserve_tapes(each)
+        if budgets and budgets[0] in self.inputs:
+            supervision.enforce_budget(self.entries[0], budgets[0])
 
     def note_shadows(self, of: dict[Value, int], level: int) -> None:
         shadows = self.function.shadows
@@ -258,4 +270,5 @@ def generate(trace: Trace, request: Request, overlaps: Overlaps, settings: Setti
         trace.function.name += f"_{(_MATRICES if request.matrix else _SUFFIXES)[request.method]}"
     for entry in compilation.entries if settings.verify else ():
         verify(entry, after="the last stage")
-    return emit(*written)
+    lines = {note: None for each in (trace.function, *compilation.callees) for note in each.notes}
+    return emit(*written, Notes(tuple(lines), polled=compilation.polled))

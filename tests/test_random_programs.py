@@ -67,6 +67,7 @@ def compare_with_python(count, stream, jit, family=generate, variants=some_varia
         if failure:
             command = f"python -m tests.random_programs --show={program.seed}{' --jit' * jit}"
             command += " --arrays" * program.whole_arrays
+            command += " --checkpoints" * failure.variant.checkpointed
             raise AssertionError(f"{checks.report(program, failure)}\n\nTo reduce it: {command}")
 
     run()
@@ -119,6 +120,17 @@ def test_the_modes_agree(family, jit, share, check):
 def test_threads_change_no_result(family, share):
     variant = checks.Variant(threads.in_threads, optimize=True, jit=False)
     compare_with_python(COUNT // share, 0, False, family, lambda *_: [variant])
+
+
+@pytest.mark.parametrize(
+    "family, share", [(generate, 20), (generate_whole_arrays, 50)], ids=["scalar", "arrays"]
+)
+def test_checkpoints_change_no_result(family, share):
+    def variants(program, jit):
+        check = checks.CHECKS[program.seed % 3]
+        return [checks.Variant(check, program.seed % 5 > 0, jit, checkpointed=True)]
+
+    compare_with_python(COUNT // share, 1, False, family, variants)
 
 
 @pytest.mark.parametrize(

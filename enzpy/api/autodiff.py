@@ -11,6 +11,7 @@ from enzpy.api import arguments, batches, holomorphic, launcher, results, shadow
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu import call as gpu
 from enzpy.api.gpu import whole as on_gpu
+from enzpy.checkpoints import Size, within_budget
 from enzpy.devices import driver
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interface import Request
@@ -75,7 +76,9 @@ def request_for(mode: Mode, returns: type | None, classes: Sequence[type], width
     return Request(roles, (), with_primal, mode.split, seeded, method, width)
 
 
-def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...]:
+def autodiff(
+    mode: Mode, f: Any, *args: Any, seed: Any = None, memory: Size | None = None
+) -> tuple[Any, ...]:
     """Differentiate `f(*args)`.
 
     Each argument that holds floats is wrapped in `Const`, `Active`, `Duplicated` or their kin.
@@ -85,6 +88,8 @@ def autodiff(mode: Mode, f: Any, *args: Any, seed: Any = None) -> tuple[Any, ...
     """
     if type(f) is Const:
         f = f.val
+    if memory is not None:
+        f = within_budget(f, memory)
     returns, annotated = split_return(args)
     if type(f) is FunctionType:
         code = f.__code__

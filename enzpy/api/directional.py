@@ -11,6 +11,7 @@ from enzpy.api import arguments, batches, copies, leaves, memory, results, shado
 from enzpy.api.dispatch import Specialization
 from enzpy.api.gpu import whole as on_gpu
 from enzpy.api.gpu.call import wants_gpu
+from enzpy.checkpoints import Size, within_budget
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps
 from enzpy.kinds import ArrayKind
@@ -124,8 +125,9 @@ def first_only(f: Any, x: Any, rest: Sequence[Any]) -> tuple[list[Any], list[boo
     return copies.bare_or_const(f, (x, *rest))[0], [True, *[False] * len(rest)]
 
 
-def hvp(f: Any, x: Any, v: Any, /, *rest: Any) -> Any:
+def hvp(f: Any, x: Any, v: Any, /, *rest: Any, memory: Size | None = None) -> Any:
     """The Hessian of `f(x, *rest)` in `x`, times `v`. It fits SciPy's `hessp`."""
+    f = within_budget(f, memory)
     values, active = first_only(f, x, rest)
     request = copies.request_for_copies(active, method="hvp")
     code, inputs, overlaps = copies.prepare(f, values, request)

@@ -77,7 +77,8 @@ def _on_this_stack(task: Callable[[], T]) -> T:
 
 def code_of(f: Any) -> Any:
     function = kinds.python_function(f) or kinds.named_function(f)
-    if function is not None and not kinds.library_name(function) and not kinds.library_name(f):
+    names = (kinds.library_name(each) or "enzpy.nn." for each in (f, function))
+    if function is not None and all(name.startswith("enzpy.nn.") for name in names):
         return function.__code__
     if not callable(f):
         raise ArgumentError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from enzpy import kinds, settings, structures
 from enzpy.annotations import Annotation, Const, Duplicated, Mode, Reverse
-from enzpy.api import arguments, jacobians, launcher, leaves, memory, results, shadowing
+from enzpy.api import arguments, jacobians, launcher, leaves, results, shadowing
 from enzpy.api.autodiff import require_mode
 from enzpy.api.copies import (
     GradientAndValue,
@@ -20,7 +20,9 @@ from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu import split as split_on_gpu
 from enzpy.api.gpu import whole as on_gpu
 from enzpy.api.gpu.call import wants_gpu
+from enzpy.api.memory import CallersShadows, Shadows, complete, make_private
 from enzpy.api.thunks import Tape
+from enzpy.checkpoints import Size, within_budget
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request
 from enzpy.shadows import holds_floats, make_zero_
@@ -36,14 +38,14 @@ def _differentiate(
         return derivs, value, None
     code, inputs, overlaps = prepare(f, values, request)
     seeds, executable = unit_seed(code), code.executable(overlaps, f, values)
-    shadows: memory.Shadows = {}
-    complete = memory.complete(code, executable.generated.shadowed, inputs, overlaps, shadows)
-    flat = iter(executable.run(*inputs, *complete, *seeds))
+    shadows: Shadows = {}
+    given = complete(code, executable.generated.shadowed, inputs, overlaps, shadows)
+    flat = iter(executable.run(*inputs, *given, *seeds))
     value = results.rebuild_result(code.interface.result, flat) if request.with_primal else None
     return shadowing.gradients(code, values, flat, shadows, overlaps), value, code
 
 
-def gradient(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
+def gradient(mode: Any, /, *call: Any, chunk: int | None = None, memory: Size | None = None) -> Any:
     """`gradient(mode, f, *args)`: the derivative of a scalar by each bare argument with floats.
 
     Returns one entry per argument, None for the others; under `ReverseWithPrimal`, the named
@@ -52,6 +54,7 @@ def gradient(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
     if not isinstance(mode, Mode):
         mode, call = Reverse, (mode, *call)
     require_mode(mode, split=False)
+    call = jacobians.with_budget(call, memory)
     if mode.forward or mode.holomorphic:
         return jacobians.of_scalar(mode, call, chunk)
     jacobians.width_for(chunk)
@@ -64,28 +67,26 @@ def gradient(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
     return GradientAndValue(derivs, value) if mode.with_primal else derivs
 
 
-def gradient_(mode: Mode, dx: Any, f: Any, x: Any, /, *rest: Any) -> Any:
+def gradient_(
+    mode: Mode, dx: Any, f: Any, x: Any, /, *rest: Any, memory: Size | None = None
+) -> Any:
     """Like `gradient` in `x` alone, but overwrites `dx` and returns `(dx,)`."""
     require_mode(mode, split=False)
-    f = f.val if type(f) is Const else f
+    f = within_budget(f.val if type(f) is Const else f, memory)
     annotated = [Duplicated(x, dx), *(arg if type(arg) is Const else Const(arg) for arg in rest)]
     arguments.check_annotations(f, annotated)
     values = arguments.values_of(annotated)
     request = request_for_copies([True, *[False] * len(rest)], with_primal=mode.with_primal)
     code, inputs = Site.of(f, request).resolve(f, values)
-    given = memory.CallersShadows(
-        code, inputs, shadowing.shadows_of(f, code, annotated), zeroed=True
-    )
+    given = CallersShadows(code, inputs, shadowing.shadows_of(f, code, annotated), zeroed=True)
     if mode.forward or mode.holomorphic or not isinstance(x, np.ndarray):
         found = gradient(mode, f, x, *annotated[1:])
         _overwrite(x, dx, (found.derivs if mode.with_primal else found)[0])
         return GradientAndValue((dx,), found.val) if mode.with_primal else (dx,)
     seeds, executable = unit_seed(code), code.executable(given.overlaps, f, values)
-    memory.make_private(code, inputs, given.overlaps)
+    make_private(code, inputs, given.overlaps)
     make_zero_(dx)
-    shadows = memory.complete(
-        code, executable.generated.shadowed, inputs, given.overlaps, given.shadows
-    )
+    shadows = complete(code, executable.generated.shadowed, inputs, given.overlaps, given.shadows)
     flat = iter(executable.run(*inputs, *shadows, *seeds))
     given.finish()
     return (
@@ -108,8 +109,11 @@ def _overwrite(x: Any, target: Any, source: Any, seen: set[int] | None = None) -
                 _overwrite(*leaves.counterpart(x, target, (step,), "", "`dx`"), new, seen)
 
 
-def vjp(f: Any, /, *args: Any) -> tuple[Any, Callable[..., tuple[Any, ...]]]:
+def vjp(
+    f: Any, /, *args: Any, memory: Size | None = None
+) -> tuple[Any, Callable[..., tuple[Any, ...]]]:
     """`f(*args)`, and a function from a cotangent of that value to one for each argument."""
+    f = within_budget(f, memory)
     values, active = bare_or_const(f, args)
     request = request_for_copies(active, with_primal=True, split=True)
     if wants_gpu(f, values):
@@ -122,30 +126,33 @@ def vjp(f: Any, /, *args: Any) -> tuple[Any, Callable[..., tuple[Any, ...]]]:
     ]
 
     def pullback(seed: Any = None, /) -> tuple[Any, ...]:
-        shadows: memory.Shadows = {}
+        shadows: Shadows = {}
         seeds = tape._flattened(seed)
         wanted = tape._executable.generated.shadowed
-        scalars = tape._reverse(
-            memory.complete(code, wanted, tape._inputs, overlaps, shadows), seeds
-        )
+        scalars = tape._reverse(complete(code, wanted, tape._inputs, overlaps, shadows), seeds)
         return shadowing.gradients(code, structure, scalars, shadows, overlaps)
 
     return tape._take_result(), pullback
 
 
-def grad(f: Any, argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
-    """A function like `f` that returns its derivative by the arguments at `argnums`."""
-    return _transformed(f, argnums, with_value=False, has_aux=False)
+def grad(
+    f: Any, argnums: int | Sequence[int] = 0, *, memory: Size | None = None
+) -> Callable[..., Any]:
+    """A function like `f` that returns its derivative by the arguments at `argnums`.
+
+    With `memory`, in bytes or as "500 MB", time loops are checkpointed so that the tape fits.
+    """
+    return _transformed(within_budget(f, memory), argnums, with_value=False, has_aux=False)
 
 
 def value_and_grad(
-    f: Any, argnums: int | Sequence[int] = 0, has_aux: bool = False
+    f: Any, argnums: int | Sequence[int] = 0, has_aux: bool = False, *, memory: Size | None = None
 ) -> Callable[..., Any]:
     """Like `grad`, but returns `(value, gradient)`.
 
     With `has_aux`, `f` returns `(value, aux)` and the result is `((value, aux), gradient)`.
     """
-    return _transformed(f, argnums, with_value=True, has_aux=has_aux)
+    return _transformed(within_budget(f, memory), argnums, with_value=True, has_aux=has_aux)
 
 
 def _positional(

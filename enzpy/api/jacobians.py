@@ -14,6 +14,7 @@ from enzpy.api.autodiff import require_mode
 from enzpy.api.directional import first_only
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.shadowing import once_each
+from enzpy.checkpoints import Size, within_budget
 from enzpy.errors import ArgumentError, MissingRuleError
 from enzpy.interface import NumberKind, Overlaps, Request, Result, result_leaves, takes_seed
 
@@ -208,11 +209,18 @@ def _jacobian(mode: Mode | None, call: Sequence[Any], chunk: Any, scalar: bool) 
     return copies.GradientAndValue(derivs, value) if mode.with_primal else derivs
 
 
+def with_budget(call: tuple[Any, ...], memory: Size | None) -> tuple[Any, ...]:
+    """`call` is a function and its arguments."""
+    if memory is None or not call:
+        return call
+    return within_budget(call[0].val if type(call[0]) is Const else call[0], memory), *call[1:]
+
+
 def of_scalar(mode: Mode, call: Sequence[Any], chunk: Any) -> Any:
     return _jacobian(mode, call, chunk, scalar=True)
 
 
-def jacobian(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
+def jacobian(mode: Any, /, *call: Any, chunk: int | None = None, memory: Size | None = None) -> Any:
     """`jacobian(mode, f, *args)`: the derivative of the result by each bare argument with floats.
 
     Returns one entry per argument, None for the others; under a mode `WithPrimal`, the named tuple
@@ -220,14 +228,16 @@ def jacobian(mode: Any, /, *call: Any, chunk: int | None = None) -> Any:
     pass fills `chunk` columns in forward mode, or rows in reverse mode. The mode may be left out.
     """
     if not isinstance(mode, Mode):
-        return _jacobian(None, (mode, *call), chunk, scalar=False)
+        return _jacobian(None, with_budget((mode, *call), memory), chunk, scalar=False)
     require_mode(mode, split=False)
-    return _jacobian(mode, call, chunk, scalar=False)
+    return _jacobian(mode, with_budget(call, memory), chunk, scalar=False)
 
 
-def hessian(f: Any, x: Any, /, *rest: Any, chunk: int | None = None) -> Any:
+def hessian(
+    f: Any, x: Any, /, *rest: Any, chunk: int | None = None, memory: Size | None = None
+) -> Any:
     """The second derivative of `f(x, *rest)` in `x`, shaped `x.shape + x.shape`."""
-    args = x, *rest
+    f, args = within_budget(f, memory), (x, *rest)
     if found := _quickly(form := _form("hessian", f, args, chunk), f, args):
         return found[0]
     values, active = first_only(f, x, rest)

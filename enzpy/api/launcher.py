@@ -82,7 +82,8 @@ class _Writer:
         passed = ", ".join(["workspace.handle", *self.inputs, *derivatives])
         self.lines += [
             f"workspace = {constant(executable.check_out)}()",
-            f"flat = {constant(executable.entries[0])}({passed})",
+            f"try: flat = {constant(executable.entries[0])}({passed})",
+            "except BaseException: workspace.free(); raise",
             f"{constant(executable.check_in)}(workspace)",
         ]
 

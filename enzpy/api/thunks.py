@@ -10,11 +10,13 @@ import numpy as np
 
 from enzpy import kinds, structures
 from enzpy.annotations import Active, Annotation, Const, Mode, Shadowed
-from enzpy.api import arguments, batches, memory, results, shadowing
+from enzpy.api import arguments, batches, results, shadowing
 from enzpy.api.autodiff import autodiff, request_for, require_mode
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu import call as gpu
 from enzpy.api.gpu.split import DeviceTape
+from enzpy.api.memory import Shadows, shared_with_primal
+from enzpy.checkpoints import Size, within_budget
 from enzpy.devices import driver
 from enzpy.devices.arrays import DeviceArray
 from enzpy.errors import ArgumentError
@@ -47,7 +49,11 @@ class Tape:
         self._keys: list[Any] | None = None
         self._patterns: dict[int, Any] = {}
         workspace = self._executable.check_out()
-        self._flat = self._executable.entries[0](workspace.handle, *inputs)
+        try:
+            self._flat = self._executable.entries[0](workspace.handle, *inputs)
+        except BaseException:
+            workspace.free()
+            raise
         self._workspace, self._mark = workspace, workspace.mark()
 
     def _take_result(self) -> Any:
@@ -109,7 +115,9 @@ class Thunk:
         return self.run(*args)
 
 
-def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
+def autodiff_thunk(
+    mode: Mode, f: Any, returns: type, *classes: type, memory: Size | None = None
+) -> Any:
     """The two passes of `f`, given the return's activity and one annotation class per argument.
 
     `forward(*args)` returns `(tape, value, shadow)`. `reverse(*args, seed, tape)` returns
@@ -118,7 +126,7 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
 
     Forward mode has one pass, so its thunk is one function, which returns what `autodiff` does.
     """
-    f = f.val if type(f) is Const else f
+    f = within_budget(f.val if type(f) is Const else f, memory)
     require_mode(mode, split=not getattr(mode, "forward", False))
     launched = gpu.as_launched(f) if driver.launch_of(f) else f  # a kernel may call a bare one
     f = gpu.function_of(launched)
@@ -170,7 +178,7 @@ def autodiff_thunk(mode: Mode, f: Any, returns: type, *classes: type) -> Any:
 
     def shadows_by_lane(
         code: Specialization, args: Sequence[Any], earlier: Any = None
-    ) -> list[memory.Shadows]:
+    ) -> list[Shadows]:
         lanes = arguments.lanes_of(args, width)
         return [shadowing.shadows_of(f, code, lane, earlier=earlier) for lane in lanes]
 
@@ -260,12 +268,10 @@ def _arrays_in(value: Any) -> list[np.ndarray]:
     return [leaf for leaf in structures.leaves_of(value) if isinstance(leaf, np.ndarray)]
 
 
-def _require_apart(
-    f: Any, code: Specialization, values: list[Any], shadows: memory.Shadows
-) -> None:
+def _require_apart(f: Any, code: Specialization, values: list[Any], shadows: Shadows) -> None:
     """The primals given to `reverse` need not be `forward`'s, and it may not write them either."""
     primals = [(position, x) for position, value in enumerate(values) for x in _arrays_in(value)]
     for group in overlap_groups([*(x for _, x in primals), *shadows.values()]):
         if group[0] < len(primals) <= group[-1]:
             given = code.inputs[[*shadows][group[-1] - len(primals)]]
-            raise memory.shared_with_primal(given.name, arguments.name_of(f, primals[group[0]][0]))
+            raise shared_with_primal(given.name, arguments.name_of(f, primals[group[0]][0]))

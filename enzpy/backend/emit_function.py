@@ -26,7 +26,7 @@ _NEEDS_WORKSPACE = (
     opcodes.MAKES_BUFFER
     | opcodes.PUSHES
     | opcodes.POPS
-    | {"host", "python", "new_id", "release", "tape_top", "rewind", "claim"}
+    | {"host", "python", "new_id", "release", "tape_top", "rewind", "reserve", "claim"}
 )
 _EFFECTS = ("check", "host", "python", "call", "push", "release", "add_product", "native")
 _SAME_OPERATOR = {"plus": "add", "powi": "pow"}
@@ -34,7 +34,9 @@ _SAME_OPERATOR = {"plus": "add", "powi": "pow"}
 
 def uses_workspace(function: Function) -> bool:
     return function.threads is not None or any(
-        op.code in _NEEDS_WORKSPACE or (op.code == "call" and uses_workspace(op.attrs["callee"]))
+        op.code in _NEEDS_WORKSPACE
+        or "workspace" in op.attrs
+        or (op.code == "call" and uses_workspace(op.attrs["callee"]))
         for op in walk(function.body.ops)
     )
 
@@ -162,10 +164,14 @@ class FunctionWriter:
             return runtime(op.code, workspace, *args)
         if op.code in ("push", "tape_top", "rewind"):
             return runtime(op.code, workspace, self.module.slot(op), *args)
+        if op.code == "reserve":
+            parts = self.module.slot(op), tree.grouped(args), dtype(op.attrs["element"])
+            return runtime("reserve", workspace, *parts)
         if op.code == "claim":
             return runtime("claim", workspace, self.module.family(op), *args)
         if op.code == "pop":
-            return runtime("pop", workspace, self.module.slot(op), dtype(op.result.scalar_type))
+            name = "pop_once" if "once" in op.attrs else "pop"
+            return runtime(name, workspace, self.module.slot(op), dtype(op.result.scalar_type))
         type_ = op.result.buffer_type
         element = dtype(type_.element)
         if op.code == "pool_now":
@@ -268,7 +274,8 @@ class FunctionWriter:
         if op.code == "native":
             for place, text in op.attrs["texts"]:
                 args.insert(place, tree.literal(text))
-            return self.module.runtime(op.attrs["function"], *args)
+            leading = [workspace] * ("workspace" in op.attrs)
+            return self.module.runtime(op.attrs["function"], *leading, *args)
         if op.code in ("host", "python"):
             return tree.call(self.module.helpers.name_of(op), workspace, *args)
         if op.code == "call":

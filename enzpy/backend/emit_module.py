@@ -10,12 +10,14 @@ from enzpy.backend import tree
 from enzpy.backend.emit_function import WORKSPACE, FunctionWriter, dtype, uses_workspace
 from enzpy.backend.emit_helpers import Helpers, numba_type
 from enzpy.backend.outline import outline
+from enzpy.backend.supervision import what_is_held
 from enzpy.backend.tree import Expression
 from enzpy.backend.wrapping import wrapped
 from enzpy.interface import Generated, Shadow
 from enzpy.ir.nodes import Function, Op, Slot, Value
 from enzpy.ir.traverse import walk
 from enzpy.ir.types import INT, ScalarType, element_of
+from enzpy.notes import Notes
 from enzpy.runtime.workspace import SHADOW_SLOT
 
 _RUNTIME = [name for name, value in vars(runtime).items() if not inspect.ismodule(value)]
@@ -26,7 +28,8 @@ _HEADER = '''"""The derivative of `{name}`, written by enzpy.
 
 `d_x` is the derivative of the result by `x`, and `x_tape` keeps `x` for the reverse sweep.
 In forward mode `x_dot` is the tangent of `x`.
-`ws` is the workspace that holds tapes and temporary arrays between calls.
+`ws` is the workspace that holds tapes and temporary arrays between calls. Now and then `poll`
+reports progress and lets Ctrl-C through.
 `times(a, b)` is `a * b`, except that zero times anything is zero. A `+=` may be reordered,
 and the iterations of a `simd` loop may run at once.
 """
@@ -39,6 +42,7 @@ def emit(
     entries: list[Function],
     primal: list[Value],
     shadows: tuple[Shadow, ...],
+    notes: Notes,
 ) -> Generated:
     """`entries` is one function or its two passes, and `primal` the parameters that are inputs.
 
@@ -52,7 +56,7 @@ def emit(
         if (type_ := element_of(result.type)).width
     }
     size = sum(1 for entry in (*callees, *entries) for _ in walk(entry.body.ops))
-    writer = ModuleWriter(batches)
+    writer, held = ModuleWriter(batches), what_is_held([*entries, *callees])
     inner = [each for callee in callees for each in (*outline([callee]), callee)] + outline(entries)
     for each in (*entries, *inner):
         writer.function_names[each] = writer.names.fresh(each.name)
@@ -72,6 +76,7 @@ def emit(
     definitions += [writer.kernel(entry, True, False) for entry in entries]
     header = _HEADER.format(name=tree.Names().fresh(name))
     body = wrapped(cst.Module([*writer.constants, *writer.helpers.statements, *definitions]).code)
+    numbered = (held[x]._replace(slot=n) for x, n in writer.slots.items() if x and x in held)
     return Generated(
         text=header + writer.imports() + body,
         entries=tuple(writer.function_names[entry] for entry in entries),
@@ -83,6 +88,7 @@ def emit(
         slots=len(writer.slots),
         tape_slots=tuple(sorted(writer.tape_slots)),
         classes=tuple((name, path) for path, name in writer.helpers.classes.items()),
+        notes=notes._replace(held=tuple(numbered)),
     )
 
 

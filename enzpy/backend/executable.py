@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from enzpy.interface import Generated
-from enzpy.runtime import symbols
+from enzpy.runtime import room, symbols
 from enzpy.runtime.workspace import SHADOW_SLOT, CompiledWorkspace, Workspace
+from enzpy.spares import Spares
 
-_SPARE_WORKSPACES = 8
 AnyWorkspace = CompiledWorkspace | Workspace
 
 
@@ -60,9 +60,7 @@ class Executable:
         )
         # A reverse sweep pops all that was pushed, except for ids.
         self._has_leftovers = len(generated.entries) > 1 or SHADOW_SLOT in generated.tape_slots
-        self.spare: list[
-            AnyWorkspace
-        ] = []  # `pop` and `append` are atomic, so threads can share it
+        self.spare = Spares()
 
     def new_workspace(self) -> AnyWorkspace:
         if self.generated.on_gpu:
@@ -70,7 +68,7 @@ class Executable:
 
             return DeviceWorkspace()
         kind = Workspace if self.compiled is None else CompiledWorkspace
-        return kind(self.generated.slots, self.namespace)
+        return kind(self.generated.slots, self.namespace, self.generated.notes)
 
     def check_out(self) -> AnyWorkspace:
         try:
@@ -79,16 +77,22 @@ class Executable:
             return self.new_workspace()
 
     def check_in(self, workspace: AnyWorkspace) -> None:
-        if len(self.spare) < _SPARE_WORKSPACES:
-            if self._has_leftovers:
-                workspace.rewind()
-            if workspace.knows_threads:
-                workspace.forget_threads()
+        if self._has_leftovers:
+            workspace.rewind()
+        if workspace.knows_threads:
+            workspace.forget_threads()
+        if workspace.is_large or len(self.spare) > 1:
+            self.spare.keep(workspace, room.KEPT)
+        else:
             self.spare.append(workspace)
 
     def run(self, *args: Any) -> tuple[Any, ...]:
-        """Both sweeps. After an exception the workspace is dropped, which frees its memory."""
+        """Both sweeps."""
         workspace = self.check_out()
-        results = self.entries[0](workspace.handle, *args)
+        try:
+            results = self.entries[0](workspace.handle, *args)
+        except BaseException:
+            workspace.free()
+            raise
         self.check_in(workspace)
         return results

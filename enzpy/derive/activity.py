@@ -29,7 +29,13 @@ class Activity:
                     onward[self._node(source)].append(self._node(target))
                     backward[self._node(target)].append(self._node(source))
 
+        received: list[Value] = []
+        sent: list[Value] = []
         for op in walk(function.body.ops):
+            if op.code == "apply" and op.attrs["routine"].crosses_ranks:
+                received += filter(_holds_floats, op.results)
+                sent += filter(_holds_floats, op.args)
+                continue
             if op.code in opcodes.WRITES and _holds_floats(op.args[0]):
                 flows(op.args[-1:], op.args[0])
             is_opaque = op.code in ("python", "apply")
@@ -48,8 +54,8 @@ class Activity:
                 else:
                     flows((op.args[place] for place in differentiable_operands(op)), value)
         seeded = [*outputs, *(value for value in inputs if value.is_buffer)]  # shadows hold seeds
-        self._varied = self._reach(inputs, onward)
-        self._active = self._varied & self._reach(seeded, backward)
+        self._varied = self._reach([*inputs, *received], onward)
+        self._active = self._varied & self._reach([*seeded, *sent], backward)
         self._function = function
 
     def _node(self, value: Value) -> Hashable:
@@ -83,6 +89,14 @@ class Activity:
             refusals = (op.attrs.get("refusal") or op.attrs["call"].refusal for op in found)
             is_rule = all(op.code == "barred" or op.attrs["call"].effect == "pure" for op in found)
             raise (MissingRuleError if is_rule else UnsupportedError)(*unsupported(refusals).args)
+
+    def note_what_is_active(self) -> None:
+        for op in walk(self._function.body.ops):
+            if op.code in opcodes.WRITES and op.args[0] in self and op.args[-1] in self:
+                self._function.note(op, "active", op.args[0].name)
+            for result in () if op.blocks else op.results:
+                if result in self and (not result.is_buffer or op.code == "apply"):
+                    self._function.note(op, "active", result.name)
 
     def __contains__(self, value: Value) -> bool:
         return _holds_floats(value) and self._node(value) in self._active

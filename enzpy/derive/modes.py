@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 
+from enzpy.derive.checkpoints.marks import drop_marks, prepare_marks
 from enzpy.derive.markers import drop_markers
 from enzpy.derive.native import expand_natives
 from enzpy.derive.plan import plan_tape
@@ -51,6 +52,7 @@ class Modes:
 
     def finish(self, function: Function) -> None:
         drop_markers(function)
+        drop_marks(function)
         self.run(function, [])
         place_allocations(function)
 
@@ -65,6 +67,7 @@ class Modes:
         unit_seeds: bool = False,
     ) -> None:
         """No caller needs the final contents of `unneeded`. `at_risk` is as for `plan_tape`."""
+        prepare_marks(function)
         place_allocations(function)
         watched = self.settings.debug_nans
         partials = add_reverse_sweep(

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from enzpy.derive.messages import Message
 from enzpy.derive.routines import ByPlace, Routine, apply
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import Function, Op, Value
@@ -60,6 +61,9 @@ class Native(Routine):
         transposed = Native(*self.transposed, (self.function, self.operands))
         return {wanted[0]: transposed._on(b, list(map(kept, op.args[:-1])), seeds[0])}
 
+    def expand(self, b: Builder, op: Op) -> list[Value]:
+        return _expand(b, op, self)
+
     def __repr__(self) -> str:
         return self.function
 
@@ -70,9 +74,9 @@ def expand_natives(function: Function) -> None:
     for block in blocks_in(function.body):
         ops, block.ops = block.ops, []
         for op in ops:
-            if op.code == "apply" and isinstance(op.attrs["routine"], Native):
-                op.args = [made.get(arg, arg) for arg in op.args]
-                results = _expand(Builder(block, op.position), op, op.attrs["routine"])
+            if isinstance(routine := op.attrs.get("routine"), Native | Message):
+                op.args, b = [made.get(arg, arg) for arg in op.args], Builder(block, op.position)
+                results = routine.expand(b, op)
                 made.update(zip(op.results, results, strict=True))
             else:
                 block.ops.append(op)

@@ -6,12 +6,15 @@ and is fed from the source by the cost of recomputing it.
 """
 
 from enzpy.analysis.dependence import Dependence
+from enzpy.derive.checkpoints.marks import drop_marks
+from enzpy.derive.checkpoints.reversal import reverse_from_snapshots
 from enzpy.derive.fusion import fuse_sweeps
 from enzpy.derive.mincut import SINK, SOURCE, UNCUTTABLE, Network
 from enzpy.derive.reloading import Reloading, Snapshot
 from enzpy.derive.replay import replay_loops
 from enzpy.derive.tape import restore_values
 from enzpy.ir import opcodes
+from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import Block, Function, If, Loop, Op, Value, While
 from enzpy.ir.traverse import Nesting, captured, walk
 from enzpy.ir.types import element_of, holds_floats
@@ -37,24 +40,32 @@ def plan_tape(
 ) -> None:
     """Put every value that the reverse sweep reads in scope. `at_risk` is as for `Reloading`."""
     joint = {function.body}
-    if optimize:
-        if at_risk is None and not (dependence := Dependence(function)).has_barriers:
-            fuse_sweeps(function.body, dependence, joint)
-        if function.target == "cpu" and (
-            replayed := replay_loops(Reloading(Dependence(function), joint, at_risk))
-        ):
-            remove_dead_code(function)
-            dependence = Dependence(function)
-            for body in replayed:
-                fuse_sweeps(body, dependence, joint)
+    if optimize and at_risk is None and not (dependence := Dependence(function)).has_barriers:
+        fuse_sweeps(function.body, dependence, joint)
+    reverse_from_snapshots(function, joint, partials, at_risk, optimize)
+    drop_marks(function)
+    if (
+        optimize
+        and function.target == "cpu"
+        and (replayed := replay_loops(Reloading(Dependence(function), joint, at_risk)))
+    ):
+        remove_dead_code(function)
+        dependence = Dependence(function)
+        for body in replayed:
+            fuse_sweeps(body, dependence, joint)
     reloading = Reloading(Dependence(function), joint, at_risk)
     needed = _out_of_scope(function, reloading.nesting, joint)
     recipes = _cheapest_recipes(needed, reloading, partials) if optimize else {}
     if optimize:
         hoist_invariants(function)  # the bounds of snapshots
     restore_values(function, joint, recipes)
+    for value in (x for x in recipes if holds_floats(x.type) and not x.is_buffer):
+        function.note(value.op, "recomputed", name_for(value))
     for op in reloading.nesting.order:
         op.attrs.pop("restores", None)
+        ways = [way for way in ("checkpointed", "replayed", "fused") if way in op.attrs]
+        if ways and isinstance(op, Loop):
+            function.note(op, ways[0])
 
 
 def _out_of_scope(function: Function, nesting: Nesting, joint: set[Block]) -> list[Value]:

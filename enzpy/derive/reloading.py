@@ -84,15 +84,33 @@ class Reloading:
         buffer, path = load.args[0], self.path(load)
         if buffer.made_by("push_frame") or "restored" in load.attrs:
             return True
+        writes = self._writes_until_reversed(buffer, load)
+        fixed = len(self.nesting.loops(path[0] if path else load))
+        return (
+            writes is not None
+            and len(writes) <= _MOST_WRITES
+            and not any(self.dependence.may_run_after(load, op, fixed) for op in writes)
+        )
+
+    def outlasts(self, buffer: Value, loop: Loop) -> bool:
+        """Whether the reverse of `loop` will find `buffer` as `loop` leaves it."""
+        writes = self._writes_until_reversed(buffer, loop)
+        return writes is not None and (
+            not writes if self.path(loop) else all(loop in self.nesting.loops(x) for x in writes)
+        )
+
+    def _writes_until_reversed(self, buffer: Value, reader: Op) -> list[Op] | None:
+        """Those that may come between `reader` and its reverse. None if the array may be gone."""
+        path = self.path(reader)
         if any(self.nesting.home(buffer) in op.blocks for op in path):
-            return False
-        top = path[0] if path else load
+            return None
+        top = path[0] if path else reader
         scope = self.nesting.block_of[top]
         if self.at_risk is not None and scope is self.nesting.root:
             is_ours = buffer.op is not None and buffer.op.attrs.get("slot") is not None
             is_ours &= self.dependence.function.target in ("cpu", "offload")  # or a thread ends
             if buffer in self.at_risk or (buffer.op is not None and not is_ours):
-                return False
+                return None
         order = self.nesting.order
         if scope not in self._ends:
             self._ends[scope] = max(order[op] for op in walk(scope.ops[-1:]))
@@ -102,10 +120,7 @@ class Reloading:
             for op in self._writes[region]
             if order[top] <= order[op] <= self._ends[scope]
         )
-        fixed = len(self.nesting.loops(top))
-        return len(writes) <= _MOST_WRITES and not any(
-            self.dependence.may_run_after(load, op, fixed) for op in writes
-        )
+        return list(writes)
 
     def snapshot_for(self, load: Op) -> Snapshot | None:
         buffer = load.args[0]

@@ -47,7 +47,7 @@ def replay_loops(reloading: Reloading) -> list[Block]:
 def _slice(forward: For, reverse: For, reloading: Reloading) -> set[Op] | None:
     """The operations of one iteration that its reverse needs, if no other iteration matters."""
     inside, aliases = defined_in([forward]) - set(forward.results), reloading.aliases
-    if any(op.code in ("python", "apply") for op in walk([forward])):
+    if any(op.code in ("python", "apply", "native", "push_frame") for op in walk([forward])):
         return None
     writes = [op for op in walk(forward.body.ops) if op.code in opcodes.WRITES]
     pending: list[Value | Op] = list(captured(reverse.body))
@@ -159,4 +159,5 @@ def _replay(
     ops = reloading.nesting.block_of[reverse].ops
     ops[ops.index(reverse)] = again
     merge(again, reverse, reloading.joint)
+    again.attrs["replayed"] = True
     return again.body

@@ -41,6 +41,7 @@ def apply(
 
 class Routine:
     has_effects = is_native = False
+    crosses_ranks = False  # then its floats are active, whatever this rank does with them
     shapes: Sequence[Sequence[int]] = ()  # of the results, if they are known: places of arguments
 
     def carriers(self, op: Op) -> list[int]:
@@ -189,7 +190,7 @@ class Pullback(Routine):
         ]
         substitute_in(body, shadows)
         body.ops[:0], body.params = ahead.block.ops, [*primal, *function.seeds]
-        function = Function(f"{function.name}_gradient", body)
+        function = Function(f"{function.name}_gradient", body, notes=function.notes)
         place_allocations(function)
         return function
 

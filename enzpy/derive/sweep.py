@@ -44,6 +44,7 @@ def add_reverse_sweep(
     results = [body.yields[place] for place in outputs]
     activity = Activity(function, aliases, inputs, results)
     activity.require_no_trespass()
+    activity.note_what_is_active()
     initialising = first_writes(aliases, Nesting(body))
     forward = Builder(body)
     shapes = {result: forward.shape(result) for result in results if result.is_buffer}
@@ -190,10 +191,10 @@ class _Sweep:
             if result in adjoints or (result.is_buffer and result in self.activity)
         }
         args = {n: op.args[n] for n in routine.carriers(op) if op.args[n] in self.activity}
-        if not seeds or not args:
+        if (not seeds or not args) and not routine.crosses_ranks:
             return
         found = routine.pull(b, op, seeds, list(args), lambda value: self.kept(value, op))
-        for place, cotangent in found.items():
+        for place, cotangent in ((n, found[n]) for n in found if n in args):
             if self.watched:
                 watch(b, cotangent)
             if not cotangent.is_buffer:

@@ -131,11 +131,14 @@ class _Sweep:
 
     def apply(self, b: Builder, op: Op) -> None:
         wanted = [place for place, result in enumerate(op.results) if result in self.activity]
-        if wanted:
-            carriers = op.attrs["routine"].carriers(op)
+        routine = op.attrs["routine"]
+        if wanted or routine.crosses_ranks:
+            carriers = routine.carriers(op)
             given = {n: self.of(op.args[n]) for n in carriers if op.args[n] in self.activity}
             results, args = list(op.results), [op.args[place] for place in given]
-            for place, tangent in op.attrs["routine"].push(b, op, given, wanted).items():
+            if routine.crosses_ranks:
+                given = {n: given.get(n) or b.zeros_like(op.args[n]) for n in carriers}
+            for place, tangent in routine.push(b, op, given, wanted).items():
                 self.tangents[results[place]], tangent.name = tangent, _name(results[place])
                 if self.blame:
                     self.blame.follow_call(b, args, results[place], tangent)

@@ -11,6 +11,7 @@ from enzpy.frontend import generators, syntax
 from enzpy.frontend.assignment import assign
 from enzpy.frontend.branches import branch, condition, unless
 from enzpy.frontend.carrying import Statement, can_leave, iterate, key_of
+from enzpy.frontend.checkpoints import Marking
 from enzpy.frontend.heap.lessons import cure, is_last_resort
 from enzpy.frontend.lowering import (
     NO,
@@ -41,15 +42,17 @@ Iteration = Callable[[Symbol], Value]
 
 @lowers(cst.For)
 def _for(c: Lowering, node: cst.For) -> None:
-    spoiled, iterable = c.spoiled, c.lower(node.iter)
+    spoiled, marking = c.spoiled, Marking(c)
+    iterable = marking.header(lambda: c.lower(node.iter))
     if objects.is_object(iterable):
-        return _over_an_object(c, node, iterable)
+        return _over_an_object(c, node, iterable, marking)
     source: Sequence | Ref = _NOTHING_KNOWN
     if iterable is not REFUSED:
         source = c.attempt(lambda: iterables.source_of(c, iterable), source, spoiled)
     checks = source.checks if isinstance(source, Sequence) else ()
 
     def iteration(item: Symbol) -> Value:
+        marking.note_an_iteration()
         assign(c, node.target, item)
         c.lower(node.body)
         more = c("not", c.frame.flag(STOP))
@@ -63,7 +66,7 @@ def _for(c: Lowering, node: cst.For) -> None:
         _counted(c, node, source, iteration)
     else:
         _over_fixed_items(c, node, source, iteration)
-    return _finish(c, node)
+    return _finish(c, node, marking)
 
 
 def _counted(c: Lowering, node: cst.For, sequence: Sequence, iteration: Iteration) -> None:
@@ -152,10 +155,11 @@ def _item(c: Lowering, sequence: Sequence, k: Value) -> Symbol:
     return c.attempt(lambda: sequences.nth(c, sequence, k), REFUSED)
 
 
-def _over_an_object(c: Lowering, node: cst.For, iterable: Symbol) -> None:
+def _over_an_object(c: Lowering, node: cst.For, iterable: Symbol, marking: Marking) -> None:
     advance = objects.iterator(c, iterable)
 
     def iteration(_: Value) -> Value:
+        marking.note_an_iteration()
         item = advance()
 
         def run() -> Symbol:
@@ -166,7 +170,7 @@ def _over_an_object(c: Lowering, node: cst.For, iterable: Symbol) -> None:
         return c.truth(branch(c, item.present, run, lambda: NO))
 
     iterate(c, node, lambda: c.while_loop(TRUE, ZERO, ENDLESS, "k"), iteration)
-    _finish(c, node)
+    _finish(c, node, marking)
 
 
 def _repeat(
@@ -195,12 +199,18 @@ def _repeat(
 
 @lowers(cst.While)
 def _while(c: Lowering, node: cst.While) -> None:
-    enter = condition(c, node.test)
+    marking = Marking(c)
+
+    def test() -> Value:
+        return marking.header(lambda: condition(c, node.test))
+
+    enter = test()
 
     def iteration(_: Value) -> Value:
+        marking.note_an_iteration()
         c.lower(node.body)
         running = c("not", c.frame.flag(STOP))
-        return c.truth(branch(c, running, lambda: Scalar(condition(c, node.test)), lambda: NO))
+        return c.truth(branch(c, running, lambda: Scalar(test()), lambda: NO))
 
     def repeat(more: Value) -> None:
         iterate(c, node, lambda: c.while_loop(more, ZERO, ENDLESS, "k"), iteration)
@@ -227,7 +237,7 @@ def _while(c: Lowering, node: cst.While) -> None:
 
     if enter is not FALSE:
         _first_that_works(c, node, lambda: repeat(enter), lambda: enter, peeled, unrolled)
-    _finish(c, node)
+    _finish(c, node, marking)
 
 
 class _NoWay(Exception):
@@ -306,8 +316,9 @@ def _first_that_works(
     return None
 
 
-def _finish(c: Lowering, node: cst.For | cst.While) -> None:
+def _finish(c: Lowering, node: cst.For | cst.While, marking: Marking) -> None:
     """Run the `else` block, and hand the flags back to the enclosing loop."""
+    marking.finish()
     frame = c.frame
 
     def completed() -> None:

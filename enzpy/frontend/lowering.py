@@ -187,7 +187,9 @@ class Lowering(Context):
         self.memo: dict[Any, Any] = {}
         self.callee: cst.CSTNode | None = None  # the expression that is about to be called
         self.discarded: cst.CSTNode | None = None  # the one whose value is about to be ignored
+        self.loop_marks: list[tuple[Value, ...]] | None = None  # while a loop's header is lowered
         self.lenient = False  # a function that is refused may run in Python instead
+        self.uses_mpi = False  # and then none may
         self.in_rule = self.in_routine = False
         self.reported_before: dict[Op, int] = {}  # how many refusals each call of Python follows
         self.last_refusal = ""  # what made `tentatively` give up

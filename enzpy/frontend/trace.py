@@ -21,7 +21,7 @@ from enzpy.frontend.objects import outside, write_back
 from enzpy.frontend.variation import settle_variation
 
 from enzpy.frontend.objects import registered  # isort: skip  # noqa: F401
-from enzpy.frontend.python import audit
+from enzpy.frontend.python import audit, mpi
 from enzpy.interface import Constant, Input, Interface, NumberKind, Request, Result
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import Block, Function, Value
@@ -76,7 +76,9 @@ def trace(f: Any, args: Sequence[Any], request: Request) -> Trace:
                 lessons.learn(cures[0])
             elif c.refusals and not c.conflicts <= decisive:
                 decisive |= c.conflicts
-            elif c.target == "cpu" and not lenient and (c.refusals or lessons.facts):
+            elif (
+                c.target == "cpu" and not (lenient or c.uses_mpi) and (c.refusals or lessons.facts)
+            ):
                 lenient, lessons = True, Lessons(has_memory=True)
             else:
                 needs_only_types = lenient and c.untyped.keys() >= set(c.refusals)
@@ -116,6 +118,7 @@ def _trace(c: Lowering, f: Any, args: Sequence[Any], request: Request) -> Trace:
             returned = calls.call(c, callee, symbols[:placed], keywords)
         result = c.attempt(lambda: results.result_of(c, returned, yields), result)
         write_back.write_back(c)
+        mpi.finish(c)
     except Refusal as refusal:
         c.report(refusal)
     except Raises as wrong_call:

@@ -125,6 +125,11 @@ class Builder:
         self.copy(value, copy, shape)
         return self("relayout", copy, to=to)
 
+    def integer(self, function: str, *args: Value, **attrs: Any) -> Value:
+        """The result of a function of the runtime's that writes nothing."""
+        op = self.effect("native", *args, function=function, writes=(), texts=(), **attrs)
+        return op.add_result(INT)
+
     def check(self, ok: Value, error: str, message: str | None) -> None:
         if ok is not TRUE:
             self.effect("check", ok, error=error, message=message)

@@ -15,6 +15,7 @@ import numpy as np
 
 from enzpy.errors import Position
 from enzpy.ir.types import BOOL, INT, BufferType, ScalarType, Type
+from enzpy.notes import Note, of_line
 
 
 class Value:
@@ -228,6 +229,12 @@ class Function:
     """As in a `Request`."""
     threads: dict[str, Any] | None = None
     """For an outlined loop that threads may share, the options of `in_threads`."""
+
+    notes: dict[Note, None] = field(default_factory=dict)
+
+    def note(self, op: Op | None, kind: str, name: str = "") -> None:
+        if op is not None and op.position is not None:
+            self.notes[Note(of_line(op.position), kind, name)] = None
 
     @property
     def params(self) -> list[Value]:

@@ -46,10 +46,15 @@ the type of their result, unless noted. Indices are already checked and not nega
     apply(*values)          runs `routine`, which only reads its buffers, and makes new ones.
                             If `checked`, it runs for its exceptions even when nothing uses it.
     native(*values)         runs the runtime's `function`, which `writes` some of its buffers.
-                            Its strings go among the operands as `texts`. Only linking makes this.
+                            Its strings go among the operands as `texts`, and it may take the
+                            `workspace` first. One that is `in_order` is for no other thread.
+                            Until linking, none writes.
     apart(a, b)             refuses the program with `refusal` if two references may overlap
 
-    push(x), pop()          a scalar on or off the tape in `slot`
+    checkpoint(i, count, bytes)     the loop whose counter is i keeps snapshots. 0: no limit given.
+    budget(bytes)           the function's tapes and temporary arrays must fit in this
+
+    push(x), pop()          a scalar on or off the tape in `slot`. Popped `once`, it leaves zero.
     push_frame(*shape), pop_frame(*shape)   the same for a whole buffer
     new_id()                a negative number that names a heap buffer
     shadow_of(id, *shape)   that buffer's shadow, zero when first asked for
@@ -58,6 +63,7 @@ the type of their result, unless noted. Indices are already checked and not nega
     turn()                  where the forward sweep ends and the reverse sweep starts
     call(*values)           runs the function `callee`
     tape_top(), rewind(top) where the tape in `slot` ends, and a return to there
+    reserve(*shape)         room on the tape in `slot` for so many more of this `element`
     per_part(x)             x, unless threads share the next loop: then each part has its own
 
 On a GPU, a function is what one thread does. An `alloc` in the `space` "shared" belongs to a block.
@@ -95,6 +101,7 @@ or divided by a single number. `ne` of batches asks about any lane, and `eq` abo
 
 A `for` loop marked `array` runs over an axis of a whole-array operation, and one marked `product`
 over a side of a matrix product. One marked `parallel` is a `prange`, whose sums may be reordered.
+One marked `again` redoes steps from a snapshot.
 One marked `entries` runs over a sparse matrix, and reads about all of each array that it indexes.
 Beyond that, the marks only say which transformations are likely to pay.
 A loop's `title` names its kernel.
@@ -134,7 +141,7 @@ WRITES = frozenset(["store", "accumulate"])
 ACCESSES = READS | WRITES
 IN_FLAT_LOOP = PURE | ACCESSES | {"if"}  # all that a loop may hold if it is to vectorise
 OPAQUE = frozenset(["host", "python", "apply"])  # no pass sees inside; each reads its buffers
-OBSERVABLE = OPAQUE | {"check", "apart", "barrier", "claim", "recurse"}
+OBSERVABLE = OPAQUE | {"check", "apart", "barrier", "claim", "recurse", "checkpoint", "budget"}
 PUSHES = frozenset(["push", "push_frame"])
 POPS = frozenset(["pop", "pop_frame"])
 MAKES_BUFFER = frozenset(["alloc", "push_frame", "pop_frame", "shadow_of", "pool", "pool_now"])
@@ -157,6 +164,7 @@ ALL = (
         "turn",
         "tape_top",
         "rewind",
+        "reserve",
         "per_part",
         "call",
         "if",

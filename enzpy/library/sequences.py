@@ -136,7 +136,8 @@ def derived(count: Value, item: Callable[[Value], Symbol], name: str, *inner: Se
     unrolled = min((s.unrolled for s in inner if s.unrolled is not None), default=None)
     checks = tuple(check for each in inner for check in each.checks)
     cures = tuple(cure for each in inner for cure in each.cures)
-    return Sequence(ZERO, count, item, False, unrolled, name, checks=checks, cures=cures)
+    mark = next((each.checkpoint for each in inner if each.checkpoint), ())
+    return Sequence(ZERO, count, item, False, unrolled, name, False, checks, cures, mark)
 
 
 @implements(zip)

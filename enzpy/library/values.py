@@ -177,6 +177,7 @@ class Sequence(Symbol):
     # That an iteration has left the length alone, given whether another is to follow.
     checks: tuple[Callable[[Value], None], ...] = ()
     cures: tuple[Cure, ...] = ()  # for a length that has to be known
+    checkpoint: tuple[Value, ...] = ()  # the operands of that marker, for a loop over it
 
     def describe(self) -> str:
         return f"a `{self.name}` object"

@@ -40,7 +40,7 @@ class _Liveness:
             elif op.code in opcodes.WRITES:
                 for region in self.aliases.regions(op.args[0]):
                     self.stores[region].append(op)
-            elif op.code in opcodes.PUSHES or op.code == "release":
+            elif op.code in (*opcodes.PUSHES, "release", "rewind"):
                 self.partners[op.attrs["slot"]].append(op)
             elif op.code in ("python", "apply"):
                 self.pending += [op] * (opcodes.has_effects(op) or "checked" in op.attrs)

@@ -47,7 +47,7 @@ def _flat_nest(outermost: Op, dependence: Dependence) -> list[For]:
     for op in walk([outermost]):
         if op in moving:
             buffer, index = op.args[0], opcodes.indices(op)
-            if buffer in varying or buffer.buffer_type.layout != "C":
+            if buffer in varying or buffer.buffer_type.layout != "C" or opcodes.is_pool(buffer):
                 return []
             if list(map(unspread, index[-len(loops) :])) != counters:
                 return []

@@ -20,15 +20,45 @@ from enzpy.runtime.memory import (
     new_id,
     pop,
     pop_frame,
+    pop_once,
     push,
     push_frame,
     relayout,
     release,
+    reserve,
     reshaped,
     rewind,
     shadow_of,
     tape_top,
     zeros,
+)
+from enzpy.runtime.mpi.collectives import (
+    mpi_barrier,
+    mpi_broadcast,
+    mpi_exchange,
+    mpi_gather,
+    mpi_gather_to_all,
+    mpi_scatter,
+    mpi_sum,
+    mpi_sum_and_scatter,
+    mpi_sum_at_root,
+)
+from enzpy.runtime.mpi.foreign import constant as mpi_constant
+from enzpy.runtime.mpi.messages import (
+    about_message,
+    begin_messages,
+    end_messages,
+    finish_receiving,
+    finish_sending,
+    free_message,
+    give_adjoint,
+    new_message,
+    next_sender,
+    read_message,
+    start_receiving,
+    start_sending,
+    take_adjoint,
+    write_message,
 )
 from enzpy.runtime.outside import host_of
 from enzpy.runtime.patterns import (
@@ -91,6 +121,8 @@ from enzpy.runtime.slopes.error import dawsn_slope, erfcx_slope
 from enzpy.runtime.slopes.gaps import polygamma_gap
 from enzpy.runtime.slopes.incomplete import betainc_slope, gammainc_slope, stdtr_slope
 from enzpy.runtime.slopes.zeta import hurwitz_zeta
+from enzpy.runtime.snapshots import address_of, bytes_of, next_snapshot, snapshot_count
+from enzpy.runtime.supervision import keep_within, poll
 from enzpy.runtime.threads.copies import atomic_add
 from enzpy.runtime.threads.launch import in_threads
 from enzpy.runtime.vecmath import cos, erf, exp, expm1, log, log1p, pow, powi, sin, tanh

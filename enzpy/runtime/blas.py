@@ -10,8 +10,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from enzpy.runtime import symbols
-from enzpy.runtime.memory import BYTES, I1, I8, I64
 from enzpy.runtime.primitive import Primitive, call_c, primitive, returns
+from enzpy.runtime.slots import BYTES, I1, I8, I64
 
 Index = tuple[int, ...]
 _LARGEST_BY_LOOPS = 216  # multiplications; a call to BLAS costs about as much

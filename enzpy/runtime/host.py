@@ -5,8 +5,8 @@ from typing import Any
 
 from numba.core import cgutils, types
 
-from enzpy.runtime.memory import BYTES, I64, WORDS
 from enzpy.runtime.primitive import Primitive, returns
+from enzpy.runtime.slots import BYTES, I64, WORDS
 from enzpy.runtime.workspace import NAMESPACE
 
 

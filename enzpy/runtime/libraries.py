@@ -10,8 +10,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from enzpy.runtime import symbols
-from enzpy.runtime.memory import BYTES, I1, I8, I64
 from enzpy.runtime.primitive import call_c, primitive, raise_unless, returns
+from enzpy.runtime.slots import BYTES, I1, I8, I64
 
 _I32, _VOID = ir.IntType(32), ir.VoidType()
 _IN_BLAS = ("trsm", "trsv")

@@ -7,9 +7,9 @@ from numba.core import cgutils, ir, lowering, types
 
 from enzpy.runtime import batches, memory, vecmath
 from enzpy.runtime.loops import LoopHints
-from enzpy.runtime.memory import BYTES, I64
 from enzpy.runtime.primitive import call_c, primitive_of
 from enzpy.runtime.scalar import lower_power
+from enzpy.runtime.slots import BYTES, I64
 
 _REORDER = ("reassoc", "contract", "nsz")
 _FLOAT_INSTRUCTIONS = {

@@ -10,85 +10,19 @@ from numba.core import cgutils, types
 
 from enzpy.runtime.batches import alignment, as_asked
 from enzpy.runtime.primitive import call_c, primitive, raise_unless, returns
+from enzpy.runtime.slots import BYTES, I1, I64, WORDS, SlotWriter, of_header, of_team
 from enzpy.runtime.workspace import (
-    BLOCK,
     CACHE_LINE,
-    CAPACITY,
     CLEAR_IN_PARTS,
-    HELD,
-    LIMIT,
     OUT_OF_MEMORY,
-    POINTER,
-    ROW,
     SHADOW_SLOT,
-    SLACK,
-    TEAM,
     THREADS,
     USED,
     Workspace,
 )
 
-I1, I8, I64 = ir.IntType(1), ir.IntType(8), ir.IntType(64)
-BYTES, WORDS = I8.as_pointer(), I64.as_pointer()
 Shape = tuple[int, ...]
 _CLEARED_PER_THREAD = 2**14  # bytes
-
-
-def _define_grow(module: Any) -> Any:
-    """`grow(header, row, bytes)`: enlarge a slot, keeping its contents, or return false."""
-    prototype = ir.FunctionType(I1, [WORDS, WORDS, I64])
-    grow = cgutils.get_or_insert_function(module, prototype, "enzpy_grow")
-    if not grow.is_declaration:
-        return grow
-    grow.linkage = "linkonce_odr"
-    grow.attributes.add("noinline")
-    grow.attributes.add("cold")
-    b = ir.IRBuilder(grow.append_basic_block())
-    header, row, needed = grow.args
-    held, capacity, pointer = (
-        _cell(b, header, HELD),
-        _cell(b, row, CAPACITY),
-        _cell(b, row, POINTER),
-    )
-    old = b.load(capacity)
-    others = b.sub(b.load(held), old)
-    room = b.sub(b.load(_cell(b, header, LIMIT)), others)
-    with b.if_then(b.icmp_unsigned(">", needed, room)):
-        b.ret(I1(0))
-    # Growth is geometric, so that appending costs O(1).
-    generous = b.add(old, b.lshr(old, b.load(_cell(b, header, SLACK))))
-    worthwhile = b.and_(
-        b.icmp_unsigned(">", generous, needed), b.icmp_unsigned("<", generous, room)
-    )
-    size = b.select(worthwhile, generous, needed)
-    block = _cell(b, row, BLOCK)
-    resized = [b.inttoptr(b.load(block), BYTES), b.add(size, I64(CACHE_LINE))]
-    moved = b.ptrtoint(call_c(b, "PyMem_RawRealloc", BYTES, resized), I64)
-    with b.if_then(cgutils.is_null(b, moved)):
-        b.ret(I1(0))
-    # A vector that straddles two lines of the cache costs twice as much to load or store.
-    start = b.and_(b.add(moved, I64(CACHE_LINE - 1)), I64(-CACHE_LINE))
-    contents = b.add(moved, b.sub(b.load(pointer), b.load(block)))
-    with b.if_then(b.icmp_unsigned("!=", start, contents)):
-        cgutils.raw_memmove(b, b.inttoptr(start, BYTES), b.inttoptr(contents, BYTES), old, 1)
-    b.store(moved, block)
-    b.store(start, pointer)
-    b.store(size, capacity)
-    b.store(b.add(others, size), held)
-    b.ret(I1(1))
-    return grow
-
-
-def _cell(builder: Any, row: Any, column: int) -> Any:
-    return builder.gep(row, [I64(column)])
-
-
-def of_header(builder: Any, ws: Any, column: int) -> Any:
-    return builder.load(_cell(builder, builder.inttoptr(ws, WORDS), column))
-
-
-def of_team(builder: Any, ws: Any, place: Any) -> Any:
-    return builder.load(builder.gep(builder.inttoptr(of_header(builder, ws, TEAM), WORDS), [place]))
 
 
 def _clear_with_threads(b: Any, ws: Any, data: Any, size: Any) -> None:
@@ -102,42 +36,6 @@ def _clear_with_threads(b: Any, ws: Any, data: Any, size: Any) -> None:
             b.call(clear, [b.ptrtoint(data, I64), size, parts])
         with one:
             cgutils.memset(b, data, size, 0)
-
-
-class SlotWriter:
-    """Emits the code that manages one slot."""
-
-    def __init__(self, context: Any, builder: Any, ws: Any, number: Any) -> None:
-        self.context, self.builder = context, builder
-        self.header = builder.inttoptr(ws, WORDS)
-        self.row = builder.gep(self.header, [builder.mul(builder.add(number, I64(1)), I64(ROW))])
-
-    def get(self, column: int) -> Any:
-        return self.builder.load(_cell(self.builder, self.row, column))
-
-    def set(self, column: int, value: Any) -> None:
-        self.builder.store(value, _cell(self.builder, self.row, column))
-
-    def at(self, offset: Any) -> Any:
-        return self.builder.gep(self.builder.inttoptr(self.get(POINTER), BYTES), [offset])
-
-    def reserve(self, size: Any) -> None:
-        b = self.builder
-        with b.if_then(b.icmp_unsigned(">", size, self.get(CAPACITY)), likely=False):
-            grown = b.call(_define_grow(b.module), [self.header, self.row, size])
-            raise_unless(self.context, b, grown, MemoryError, OUT_OF_MEMORY)
-
-    def push(self, size: Any) -> Any:
-        used = self.get(USED)
-        top = self.builder.add(used, size)
-        self.reserve(top)
-        self.set(USED, top)
-        return self.at(used)
-
-    def pop(self, size: Any) -> Any:
-        top = self.builder.sub(self.get(USED), size)
-        self.set(USED, top)
-        return self.at(top)
 
 
 class ArrayWriter:
@@ -233,6 +131,18 @@ def pop_frame(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> Any:
     return ws.pop(slot).reshape(_clamped(shape))  # it may have been pushed under another shape
 
 
+def _lower_reserve(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    slot = SlotWriter(context, builder, args[0], args[1])
+    frames = ArrayWriter(context, builder, array_type(*signature.args), args[2])
+    slot.reserve(builder.add(slot.get(USED), frames.size))
+    return context.get_dummy_value()
+
+
+@primitive(returns(types.none), _lower_reserve)
+def reserve(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> None:
+    """Room for all that a loop is about to push."""
+
+
 def _scalar_cell(context: Any, builder: Any, args: Sequence[Any], kind: Any, action: str) -> Any:
     stored = context.get_data_type(kind)
     size = I64(context.get_abi_sizeof(stored))
@@ -261,6 +171,21 @@ def push(ws: Workspace, slot: int, value: Any) -> None:
 @primitive(lambda ws, slot, dtype: dtype.instance_type, _lower_pop)
 def pop(ws: Workspace, slot: int, dtype: Any) -> Any:
     return ws.pop(slot)
+
+
+def _lower_pop_once(context: Any, builder: Any, _: Any, args: Sequence[Any]) -> Any:
+    cell = _scalar_cell(context, builder, args, types.int64, "pop")
+    value = builder.load(cell)
+    builder.store(I64(0), cell)
+    return value
+
+
+@primitive(returns(types.int64), _lower_pop_once)
+def pop_once(ws: Workspace, slot: int, dtype: Any) -> Any:
+    """An integer that is zero if the tape is reversed again."""
+    value = ws.pop(slot)
+    ws.tapes[slot][ws.tops[slot]] = np.int64(0)
+    return value
 
 
 @primitive(

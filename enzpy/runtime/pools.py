@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numba.core import cgutils, types
 
-from enzpy.runtime.memory import I64, ArrayWriter, Shape, SlotWriter, array_type, uninitialised
+from enzpy.runtime.memory import ArrayWriter, Shape, array_type, uninitialised
 from enzpy.runtime.primitive import call_c, primitive, returns
+from enzpy.runtime.slots import I64, SlotWriter
 from enzpy.runtime.workspace import USED, Workspace
 
 

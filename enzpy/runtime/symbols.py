@@ -11,7 +11,7 @@ from typing import Any
 
 from llvmlite import binding
 
-_NAMED = re.compile(rb"enzpy_(blas|lapack|special|fft)_(\w+)")
+_NAMED = re.compile(rb"enzpy_(blas|lapack|special|fft|mpi)_(\w+)")
 _CAPSULE_NAME = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
 )
@@ -58,6 +58,8 @@ def _transform(name: str) -> int:
 
 @cache
 def address(library: str, name: str) -> int:
+    if library == "mpi":
+        return int(import_module("enzpy.runtime.mpi.foreign").address_of_symbol(name))
     if library in ("blas", "lapack"):
         return _pointer(import_module(f"scipy.linalg.cython_{library}").__pyx_capi__[name])
     return _special(name) if library == "special" else _transform(name)

@@ -7,8 +7,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from enzpy.runtime.memory import I64
 from enzpy.runtime.primitive import primitive, returns
+from enzpy.runtime.slots import I64
 
 WIDEST = 256  # elements, if the axis is broadcast; they are on the stack
 Index = tuple[int, ...]

@@ -6,22 +6,30 @@ loop, each part of it but the first has a workspace of its own, which the caller
 """
 
 import ctypes
-import os
 from typing import Any
 
 import numpy as np
 
+from enzpy import meters
+from enzpy.notes import NO_NOTES, Notes
+from enzpy.runtime import room
 from enzpy.runtime.threads import team
 
-ROW = 8
-# The header: the id of the module's globals, bytes allowed, bytes held, and 1 / 2**SLACK to spare.
+ROW, HEADER_ROWS = 8, 2
+# The header: the id of the module's globals, the bytes that may be held without asking Python, the
+# bytes held, and 1 / 2**SLACK to spare.
 NAMESPACE, LIMIT, HELD, SLACK = range(4)
 # Then the least work for a thread (0: use none), their count (0: not yet asked), the id of the
 # Python workspace, and the address of a list: the pool's entry points, then the parts' handles.
 GRAIN, THREADS, OWNER, TEAM = range(4, 8)
+# Then the machine's bytes, the user's budget or 0, whether Python has raised in this call, and the
+# time of the last poll.
+MACHINE, BUDGET, STOPPED, POLLED = range(8, 12)
 RUN_PARTS, CLEAR_IN_PARTS, FIRST_PART = range(3)
 POINTER, CAPACITY, USED, BLOCK = range(4)  # a slot's row; it starts at a cache line in its block
 CACHE_LINE = 64
+_SMALL = 2**22  # bytes, for which no one need ask
+_SLACK_UNDER_A_BUDGET = 4
 SHADOW_SLOT = 0  # holds the address of each heap buffer's shadow, or 0
 OUT_OF_MEMORY = (
     "enzpy cannot allocate the tape or a temporary array that this call needs; "
@@ -31,34 +39,22 @@ OUT_OF_MEMORY = (
 _free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
 
 
-def memory_limit() -> int:
-    """The machine's memory, or its container's. Asking for more is certain to end badly."""
-    try:
-        limit = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError, OSError):
-        return 2**47
-    for path in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        try:
-            with open(path) as file:
-                limit = min(limit, int(file.read()))
-        except (OSError, ValueError):
-            continue
-    return limit
-
-
-MEMORY_LIMIT = memory_limit()
-
-
 class CompiledWorkspace:
-    def __init__(self, slots: int, namespace: dict[str, Any]) -> None:
-        self._namespace = namespace  # the table holds its address
-        self._table = np.zeros((slots + 1, ROW), np.int64)
-        self._table[0, [NAMESPACE, LIMIT, SLACK]] = id(namespace), MEMORY_LIMIT, 1
-        self._table[0, [GRAIN, OWNER]] = team.GRAIN, id(self)
-        self._used = self._table[1:, USED]
+    def __init__(
+        self, slots: int, namespace: dict[str, Any], notes: Notes = NO_NOTES, first: Any = None
+    ) -> None:
+        """A part of a loop has the header of the caller's workspace as `first`."""
+        self._namespace, self._notes = namespace, notes  # the table holds the former's address
+        table = np.zeros((HEADER_ROWS + slots, ROW), np.int64)
+        self._header, self._rows = table[:HEADER_ROWS].ravel(), table[HEADER_ROWS:]
+        self._header[[NAMESPACE, LIMIT, SLACK]] = id(namespace), _SMALL, 1
+        self._header[[GRAIN, OWNER, MACHINE]] = team.GRAIN, id(self), room.MACHINE
+        self._used, self._first = self._rows[:, USED], first
         self._others: list[CompiledWorkspace] = []
-        self.handle = self._table.ctypes.data
-        self.knows_threads = False
+        self._gauge = room.Gauge()
+        self.refused: tuple[int, int] | None = None  # a slot, and the size that it could not have
+        self.handle = table.ctypes.data
+        self.knows_threads = self.is_large = False
 
     def ask_for_threads(self) -> None:
         """Compiled code calls this when it meets the first large loop of a call."""
@@ -66,55 +62,110 @@ class CompiledWorkspace:
         if count > 1:
             entries = team.start(count)
             while len(self._others) < count - 1:
-                other = CompiledWorkspace(len(self._used), self._namespace)
-                other._table[0, [GRAIN, SLACK]] = 0, self._table[0, SLACK]
+                other = type(self)(len(self._used), self._namespace, self._notes, self._header)
+                other._header[[GRAIN, SLACK]], other._gauge = (0, self._header[SLACK]), self._gauge
                 self._others.append(other)
             self._team = np.array([*entries, *(x.handle for x in (self, *self._others))], np.int64)
-            self._table[0, TEAM] = self._team.ctypes.data
-            for other in self._others:
-                other._table[0, LIMIT] = MEMORY_LIMIT // count
-        self._table[0, THREADS], self.knows_threads = count, True
+            self._header[TEAM] = self._team.ctypes.data
+        self._header[THREADS], self.knows_threads = count, True
 
     def forget_threads(self) -> None:
-        self._table[0, THREADS], self.knows_threads = 0, False
+        self._header[THREADS], self.knows_threads = 0, False
+        self.is_large |= any(other.is_large for other in self._others)
+
+    def poll(self, loop: int, counter: int, start: int, stop: int) -> None:
+        """Running any Python lets a signal's handler run."""
+        if self._first is None:
+            meters.advance(self._notes.polled, loop, counter, start, stop)
+        elif self._first[STOPPED]:
+            raise KeyboardInterrupt
+
+    def make_room(self, slot: int, size: int) -> None:
+        """Let `slot` grow to `size`, or raise."""
+        header, self.is_large = self._header, True
+        held, budget = (
+            int(header[HELD]),
+            int((header if self._first is None else self._first)[BUDGET]),
+        )
+        wanted = held + size - int(self._rows[slot, CAPACITY])
+        if budget and wanted > budget:
+            raise self._shortage(slot, size, budget, is_budget=True)
+        allowed = self._gauge.allow(id(self), held, wanted)
+        if allowed < wanted:
+            raise self._shortage(slot, size, allowed)
+        header[LIMIT] = min(allowed, budget or allowed)
+
+    def report_failure(self, slot: int, size: int) -> None:
+        """The system has refused, as it does under `ulimit`."""
+        raise self._shortage(slot, size, None)
+
+    def _shortage(
+        self, slot: int, size: int, allowed: int | None, is_budget: bool = False
+    ) -> MemoryError:
+        self.refused = slot, size
+        sizes = dict(enumerate(self._rows[:, CAPACITY].tolist())) | {slot: size}
+        return MemoryError(room.describe_shortage(self._notes.held, sizes, allowed, is_budget))
+
+    def keep_within(self, budget: int) -> None:
+        """A new budget, at the start of a call."""
+        self.free()
+        for each in (self, *self._others):
+            each._header[[LIMIT, BUDGET]] = min(budget, _SMALL), budget
+            each._header[SLACK] = max(each._header[SLACK], _SLACK_UNDER_A_BUDGET)
+
+    def settle(self) -> int:
+        """After a call, as the machine may have less to spare at the next. Gives the bytes held."""
+        self._gauge.reset()
+        for each in (self, *self._others):
+            each._header[LIMIT] = each._header[HELD]
+        return sum(int(each._header[HELD]) for each in (self, *self._others))
 
     def mark(self) -> Any:
         return [each._used.copy() for each in (self, *self._others)]
 
     def rewind(self, mark: Any = (0,)) -> None:
         """Put each tape's top back at `mark`. Popping leaves the contents as they were."""
-        self._used[:] = mark[0]
+        self._used[:], self._header[STOPPED] = mark[0], 0
         for number, other in enumerate(self._others, start=1):
             other._used[:] = mark[number] if number < len(mark) else 0
 
     def grow_exactly(self) -> None:
         """Leave no room to spare, so that a slot's capacity is the most that it has held."""
-        self._table[0, SLACK] = 63
+        self._header[SLACK] = 63
 
     def capacity(self, slot: int) -> int:
-        return sum(int(each._table[1 + slot, CAPACITY]) for each in (self, *self._others))
+        return sum(int(each._rows[slot, CAPACITY]) for each in (self, *self._others))
 
     def drop_shadows(self, free: Any = _free, address: Any = ctypes.c_void_p) -> None:
         """Free the shadows that an interrupted reverse sweep left."""
-        table, _, used = self._table[1 + SHADOW_SLOT, :BLOCK].tolist()
+        table, _, used = self._rows[SHADOW_SLOT, :BLOCK].tolist()
         for place in range(table, table + used, 8):
             cell = address.from_address(place)
             free(cell.value)
             cell.value = None
 
-    def __del__(self, free: Any = _free) -> None:  # globals may be gone when Python exits
+    def free(self) -> None:
+        """After an exception, whose traceback may keep this object for long."""
+        for each in (self, *self._others):
+            each._free_slots()
+
+    def _free_slots(self, free: Any = _free, block: int = BLOCK, held: int = HELD) -> None:
+        """Globals may be gone when Python exits."""
         self.drop_shadows()
-        for pointer in self._table[1:, BLOCK].tolist():
+        for pointer in self._rows[:, block].tolist():
             free(pointer)
+        self._rows[:], self._header[held] = 0, 0
+
+    __del__ = _free_slots
 
 
 class Workspace:
     """The same service for code that runs uncompiled."""
 
-    knows_threads = False
+    knows_threads = is_large = False
 
-    def __init__(self, slots: int = 0, namespace: Any = None) -> None:
-        self.handle = self
+    def __init__(self, slots: int = 0, namespace: Any = None, notes: Notes = NO_NOTES) -> None:
+        self.handle, self._notes = self, notes
         self.arrays: dict[int, np.ndarray] = {}
         self.tapes: dict[int, list[Any]] = {}
         self.tops: dict[int, int] = {}
@@ -123,6 +174,15 @@ class Workspace:
 
     def of_part(self, part: int) -> "Workspace":
         return self._others.setdefault(part, Workspace()) if part else self
+
+    def poll(self, loop: int, counter: int, start: int, stop: int) -> None:
+        meters.advance(self._notes.polled, loop, counter, start, stop)
+
+    def free(self) -> None:
+        """A debugger may want to see it."""
+
+    def settle(self) -> int:
+        return sum(map(self.capacity, {*self.arrays, *self.tapes}))
 
     def mark(self) -> Any:
         return {part: dict(self.of_part(part).tops) for part in (0, *self._others)}
@@ -147,7 +207,7 @@ class Workspace:
 
     def push(self, slot: int, item: Any) -> int:
         top = self.tops.get(slot, 0)
-        self.tapes.setdefault(slot, [])[top:] = [item]
+        self.tapes.setdefault(slot, [])[top : top + 1] = [item]
         self.tops[slot] = top + 1
         return top
 

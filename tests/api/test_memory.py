@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from enzpy import grad, vjp
-from enzpy.runtime import workspace
+from enzpy.runtime import room
 from tests.api.common import CALLS, same
 
 pytestmark = pytest.mark.usefixtures("compiled")
@@ -36,7 +36,7 @@ def test_a_tape_that_grows_past_the_limit_is_a_memory_error(monkeypatch):
             steps -= 1
         return a
 
-    monkeypatch.setattr(workspace, "MEMORY_LIMIT", 10**6)
+    monkeypatch.setattr(room, "available", lambda: 0)
     with pytest.raises(MemoryError):
         grad(f)(0.0, 10**7)
     same(grad(f)(0.0, 10), 1.0)

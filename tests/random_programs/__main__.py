@@ -7,6 +7,7 @@ import re
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import replace
 
 from .checks import EVERY_CHECK, first_failure, report, variants
 from .dual import Discard
@@ -17,11 +18,11 @@ from .threads import in_threads
 from .whole_arrays.generate import generate as generate_whole_arrays
 
 
-def run(programs, jit, checks):
+def run(programs, variants):
     tally, symptoms, bad = Counter(), Counter(), False
     for program in programs:
         try:
-            failure = first_failure(program, variants(program, jit, checks))
+            failure = first_failure(program, variants(program))
         except Discard:
             tally["discarded"] += 1
             continue
@@ -37,10 +38,10 @@ def run(programs, jit, checks):
     return bad
 
 
-def show(program, jit, checks):
+def show(program, variants):
     seed = program.seed
     try:
-        failure = first_failure(program, variants(program, jit, checks))
+        failure = first_failure(program, variants(program))
     except Discard as reason:
         print(f"seed {seed} is discarded: {reason}\n\n{program}")
         return False
@@ -59,20 +60,26 @@ def main():
     families.add_argument("--objects", action="store_true", help="lists, records and closures")
     parser.add_argument("--without", metavar="REGEX", help="skip programs whose source matches")
     parser.add_argument("--checks", metavar="REGEX", default="", help="only the checks so named")
+    parser.add_argument("--checkpoints", action="store_true", help="mark most of the loops")
     options = parser.parse_args()
     checks = [c for c in (*EVERY_CHECK, in_threads) if re.search(options.checks, c.__name__)]
     family = generate_whole_arrays if options.arrays else generate
     family = generate_objects if options.objects else family
+
+    def tried(program):
+        chosen = variants(program, options.jit, checks)
+        return [replace(each, checkpointed=options.checkpoints) for each in chosen]
+
     faulthandler.enable()
     # Thousands of throwaway programs would push everything else out of the real cache.
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("ENZPY_CACHE_DIR", cache)
         if options.show is not None:
-            return show(family(options.show), options.jit, checks)
+            return show(family(options.show), tried)
         programs = map(family, range(options.start, options.start + options.count))
         if options.without:
             programs = (p for p in programs if not re.search(options.without, p.source))
-        return run(programs, options.jit, checks)
+        return run(programs, tried)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import re
 import traceback
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 import enzpy
 from enzpy import settings
 
-from . import modes, oracle
+from . import checkpoints, modes, oracle
 from .choices import Choices
 from .dual import Discard
 from .program import imported
@@ -94,6 +95,7 @@ class Variant:
     check: object
     optimize: bool
     jit: bool
+    checkpointed: bool = False
 
     def __str__(self):
         return f"{self.check.__name__}(optimize={self.optimize}, jit={self.jit})"
@@ -143,13 +145,18 @@ def _attempt(program, reference, module, variant):
     trial = Trial(program, reference, Choices(f"{program.seed} {variant.check.__name__}"))
     active = [a.name for a in program.arguments if a.block in trial.active]
     try:
-        with settings.override(optimize=variant.optimize, jit=variant.jit, verify=True):
+        with (
+            settings.override(optimize=variant.optimize, jit=variant.jit, verify=True),
+            checkpoints.marking_loops(program.seed) if variant.checkpointed else nullcontext(),
+        ):
             _perform(variant.check, trial, module)
     except Mismatch as mismatch:
         return Failure(variant, f"wrong {mismatch.subject}", active, str(mismatch))
     except Exception as error:
         if isinstance(error, enzpy.UnsupportedError) and _EXPECTED_REFUSAL.search(str(error)):
             raise Discard("a write to a reshaped array is refused") from error
+        if isinstance(error, enzpy.UnsupportedError) and checkpoints.REFUSAL in str(error):
+            raise Discard("a checkpointed loop writes to arguments that overlap") from error
         origin = traceback.extract_tb(error.__traceback__)[-1].name
         detail = "".join(traceback.format_exception(error, limit=-8))
         if reference.plain.error:

@@ -14,6 +14,7 @@ from enzpy.api.deferred.frame import Frame, Plan, Value
 from enzpy.api.deferred.numba_types import AnnotationType, TapeType, mode_type, thunk_type
 from enzpy.api.deferred.samples import anticipating_floats, sample
 from enzpy.api.thunks import Thunk
+from enzpy.checkpoints import checkpoint
 from enzpy.errors import UnsupportedError
 
 
@@ -27,6 +28,10 @@ def plan(function: Any, kinds: list[Any], keywords: dict[str, Any], is_final: bo
     if isinstance(function, Thunk):
         return split.plan_thunk(function, *samples(kinds))
     if function is autodiff:
+        if "memory" in keywords:
+            raise UnsupportedError(
+                "in compiled code autodiff takes no `memory`.\n  Mark the loop with `checkpoint`."
+            )
         named = {name: sample(kind) for name, kind in keywords.items()}
         return whole.plan_autodiff(*samples(kinds), **named)
     return _ON_TYPES[function](*kinds)
@@ -66,6 +71,7 @@ _ON_TYPES: dict[Any, Callable[..., Plan]] = {
     annotations.ReverseSplitModified: partial(_mode, annotations.ReverseSplitModified),
     annotations.ReverseSplitWidth: partial(_mode, annotations.ReverseSplitWidth),
     annotations.stop_gradient: lambda kind: Plan(kind, lambda frame, value: value),
+    checkpoint: lambda kind, *_: Plan(kind, lambda frame, value, *_, **__: value),
     shadows.make_zero: zeros.plan_make_zero,
     shadows.make_zero_: zeros.plan_clear,
     thunks.autodiff_thunk: _thunks,

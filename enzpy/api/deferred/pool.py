@@ -10,10 +10,10 @@ from numba.core import cgutils, config
 
 from enzpy.api.deferred.arrays import I64
 from enzpy.api.deferred.frame import Frame
-from enzpy.runtime import workspace
-from enzpy.runtime.memory import BYTES, WORDS
+from enzpy.runtime import room, workspace
 from enzpy.runtime.primitive import call_c
-from enzpy.runtime.workspace import BLOCK, POINTER, ROW, SHADOW_SLOT, USED
+from enzpy.runtime.slots import BYTES, WORDS, of_header
+from enzpy.runtime.workspace import BLOCK, HEADER_ROWS, HELD, POINTER, ROW, SHADOW_SLOT, USED
 
 _SPARES = max(8, 2 * config.NUMBA_NUM_THREADS)
 _SPACING = 16  # words between spares, so that no two share a cache line
@@ -32,7 +32,7 @@ class Pool:
             raise MemoryError(workspace.OUT_OF_MEMORY)
 
     def cell(self, b: Any, ws: Any, slot: Any, column: int) -> Any:
-        row = b.mul(b.add(slot, I64(1)), I64(ROW))
+        row = b.mul(b.add(slot, I64(HEADER_ROWS)), I64(ROW))
         return b.gep(b.inttoptr(ws, WORDS), [b.add(row, I64(column))])
 
     @contextmanager
@@ -62,11 +62,12 @@ class Pool:
 
     def _new(self, frame: Frame) -> Any:
         b = frame.builder
-        table = call_c(b, "PyMem_RawCalloc", BYTES, [I64((self.slots + 1) * ROW), I64(8)])
+        table = call_c(b, "PyMem_RawCalloc", BYTES, [I64((self.slots + HEADER_ROWS) * ROW), I64(8)])
         frame.require(cgutils.is_not_null(b, table), MemoryError, workspace.OUT_OF_MEMORY)
         header = {
             workspace.NAMESPACE: id(self._namespace),
-            workspace.LIMIT: workspace.MEMORY_LIMIT,
+            workspace.LIMIT: room.MACHINE,
+            workspace.MACHINE: room.MACHINE,
             workspace.SLACK: 1,
         }
         for column, value in header.items():
@@ -78,7 +79,8 @@ class Pool:
         with cgutils.for_range(b, I64(self.slots)) as slot:
             b.store(I64(0), self.cell(b, ws, slot.index, USED))
         kept = cgutils.alloca_once_value(b, cgutils.false_bit)
-        with self._each_spare(frame) as (spare, leave):
+        is_small = b.icmp_signed("<=", of_header(b, ws, HELD), I64(room.KEPT // _SPARES))
+        with b.if_then(is_small, likely=True), self._each_spare(frame) as (spare, leave):
             b.store(b.extract_value(b.cmpxchg(spare, I64(0), ws, "release", "monotonic"), 1), kept)
             with b.if_then(b.load(kept)):
                 leave()

@@ -11,6 +11,7 @@ from enzpy.api import arguments, thunks
 from enzpy.api.autodiff import autodiff
 from enzpy.api.deferred import boxing, liveness  # noqa: F401  (`boxing` registers itself)
 from enzpy.api.deferred.numba_types import AnnotationType, declare
+from enzpy.checkpoints import checkpoint
 from enzpy.errors import UnsupportedError
 
 _FUNCTIONS: tuple[Any, ...] = (
@@ -19,6 +20,7 @@ _FUNCTIONS: tuple[Any, ...] = (
     annotations.ReverseSplitWidth,
     annotations.stop_gradient,
     autodiff,
+    checkpoint,
     shadows.make_zero,
     shadows.make_zero_,
     thunks.autodiff_thunk,

@@ -11,8 +11,8 @@ from enzpy.api.deferred.arrays import I64
 from enzpy.api.deferred.frame import Frame, Value
 from enzpy.api.deferred.pool import Pool
 from enzpy.api.deferred.program import Program
-from enzpy.runtime.memory import BYTES, WORDS
 from enzpy.runtime.primitive import call_c
+from enzpy.runtime.slots import BYTES, WORDS
 from enzpy.runtime.workspace import OUT_OF_MEMORY, USED
 
 _WORKSPACE, _BUSY, _MARKS = range(3)  # the owner's words; a mark is where a slot's top stood

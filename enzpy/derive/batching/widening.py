@@ -11,7 +11,7 @@ from enzpy.ir.verifier import InvalidIR
 
 _SCALING = ("mul", "times", "div")
 _LINEAR = ("add", "sub", "plus", "neg", "select", "eq", "ne")
-_AS_THEY_ARE = ("load", "cast", "push", "dim", "relayout", "reshaped", "distinct")
+_AS_THEY_ARE = ("load", "cast", "push", "dim", "relayout", "reshaped", "distinct", "native")
 
 
 def widen(function: Function, varying: set[Value], width: int, lanes: int) -> None:

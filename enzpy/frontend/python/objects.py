@@ -7,7 +7,7 @@ from typing import Any
 
 from enzpy import forms, kinds
 from enzpy.frontend.lowering import REFUSED, Lowering
-from enzpy.frontend.python import known
+from enzpy.frontend.python import known, mpi
 from enzpy.frontend.python.calling import ADVICE, call_python
 from enzpy.ir.nodes import Const
 from enzpy.library import science
@@ -146,6 +146,8 @@ def attribute(c: Lowering, owner: Symbol, name: str, is_called: bool) -> Symbol:
 
 def _compiled_method(c: Lowering, owner: Opaque, name: str) -> Symbol | None:
     science.load_parts()
+    if found := mpi.attribute(c, owner, name):
+        return found
     find = OUTSIDE_METHODS.get((type(owner.sample), name))
     return find(c, owner) if find else None
 
@@ -153,6 +155,8 @@ def _compiled_method(c: Lowering, owner: Opaque, name: str) -> Symbol | None:
 def as_compiled_method(c: Lowering, callee: Opaque) -> Symbol | None:
     """For a bound method of an extension type, such as `factorized` gives."""
     science.load_parts()
+    if found := mpi.callee(c, callee):
+        return found
     if not isinstance(method := callee.sample, BuiltinMethodType):
         return None
     if (type(method.__self__), method.__name__) not in OUTSIDE_METHODS:

@@ -7,6 +7,7 @@ from typing import Any
 
 from enzpy import forms, kinds, vectors
 from enzpy.errors import ArgumentError
+from enzpy.frontend.checkpoints import within_budget
 from enzpy.frontend.heap.lessons import cure
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.objects import snapshots
@@ -40,6 +41,7 @@ _WRAPPERS: dict[str, Meaning] = {
     "inactive": wrappers.inactive,
     "with_partials": wrappers.with_partials,
     "with_rules": rules.with_rules,
+    "budget": within_budget,
 }
 
 
@@ -63,7 +65,7 @@ def from_recipe(c: Lowering, callee: Static) -> Symbol:
     made = as_function(
         options["name"], lambda c, *a, **k: meaning(c, f, others, options, list(a), k)
     )
-    return replace(made, takes_objects=kind == "inactive")
+    return replace(made, takes_objects=kind in ("inactive", "budget"))
 
 
 def _unflatten(

@@ -11,7 +11,7 @@ IN_PLACE = ("in place",)  # the result, which starts as the operand
 CONSUMED = ("consumed",)  # a copy of the operand, which the library may destroy
 
 
-def _only_compiled() -> NoReturn:
+def only_compiled() -> NoReturn:
     raise RuntimeError("only enzpy's compiler can run this")
 
 
@@ -20,7 +20,7 @@ def native(function: str, *operands: Any) -> Any:
 
     It reads any other array as packed in C order. No derivative passes.
     """
-    _only_compiled()
+    only_compiled()
 
 
 def linear(x: Any, shape: tuple[int, ...], dtype: Any, call: Any, transposed: Any) -> Any:
@@ -28,7 +28,7 @@ def linear(x: Any, shape: tuple[int, ...], dtype: Any, call: Any, transposed: An
 
     No derivative passes from their other operands. Complex numbers count as pairs of real ones.
     """
-    _only_compiled()
+    only_compiled()
 
 
 def new(shape: tuple[int, ...], dtype: Any) -> Any:
@@ -45,77 +45,77 @@ def scratch(length: int, dtype: Any) -> Any:
 
 def lies_by_columns(matrix: Any) -> bool:
     """Whether "fortran" could read the transpose of `matrix` with no copy."""
-    _only_compiled()
+    only_compiled()
 
 
 def carried(value: Any, carrier: Any) -> Any:
     """`value`, with the derivatives of `carrier`, which has its shape and is never computed."""
-    _only_compiled()
+    only_compiled()
 
 
 def variation(x: Any) -> Any:
     """Zero, with the derivatives of `x`."""
-    _only_compiled()
+    only_compiled()
 
 
 def varies(x: Any) -> Any:
     """Whether a derivative may reach a number, or each element of an array."""
-    _only_compiled()
+    only_compiled()
 
 
 def trusted(function: Callable[..., Any], *args: Any) -> Any:
     """A call in which no integer index is negative or out of range, so that none is checked."""
-    _only_compiled()
+    only_compiled()
 
 
 def is_one(length: int) -> bool:
     """As a constant, on which the code is specialised."""
-    _only_compiled()
+    only_compiled()
 
 
 def lu_factors(matrix: Any, raises: bool) -> Any:
     """Calls `enzpy.sparse.lu_factors`."""
-    _only_compiled()
+    only_compiled()
 
 
 def factors_in(lu: Any) -> Any:
     """Calls `enzpy.sparse.factors_in`, for an object from outside."""
-    _only_compiled()
+    only_compiled()
 
 
 def note_hidden(matrix: Any, hidden: int) -> None:
     """Sets `_hidden`, which does not count as a change to a sparse matrix."""
-    _only_compiled()
+    only_compiled()
 
 
 def orders() -> int:
     """How many times the code at this place will be differentiated."""
-    _only_compiled()
+    only_compiled()
 
 
 def fixed(value: Any) -> Any:
     """`value` as a constant, on which the code is specialised."""
-    _only_compiled()
+    only_compiled()
 
 
 def stacked(function: Callable[..., Any], *stacks: Any) -> Any:
     """`function` of each matrix of some stacks, which broadcast. Its results' shapes must agree."""
-    _only_compiled()
+    only_compiled()
 
 
 def of_shape(x: Any, shape: tuple[int, ...]) -> Any:
     """A promise that `x` has this shape, which a branch or a loop has hidden."""
-    _only_compiled()
+    only_compiled()
 
 
 def named(name: str, **items: Any) -> Any:
     """A named tuple."""
-    _only_compiled()
+    only_compiled()
 
 
 def refuse_unless(ok: Any, problem: str, advice: str) -> None:
     """Refuse the user's line: when compiling if `ok` is known by then, or else in the call."""
-    _only_compiled()
+    only_compiled()
 
 
 def routine_for(dtype: Any, name: str, if_complex: str = "") -> str:

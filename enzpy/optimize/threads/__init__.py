@@ -89,7 +89,7 @@ def is_worth_sharing(loop: Loop, nesting: Nesting) -> bool:
     if loop.attrs.keys() & _NOT_THE_LONG_LOOP or not loop.attrs.keys() & _WORTH_SHARING:
         return False
     # An array deep inside other loops is a row or a point, and the test would cost more than it.
-    around = [x for x in nesting.loops(loop) if not x.attrs.keys() & _NOT_THE_LONG_LOOP]
+    around = [x for x in nesting.loops(loop) if not x.attrs.keys() & {*_NOT_THE_LONG_LOOP, "again"}]
     in_an_array = any(x.attrs.keys() & {"array", "serial"} for x in around[1:])
     return "parallel" in loop.attrs or (len(around) <= _depth(loop) and not in_an_array)
 

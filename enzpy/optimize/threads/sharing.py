@@ -106,6 +106,8 @@ def _allows_threads(ops: Iterable[Op], is_prange: bool) -> bool:
     for op in ops:
         if op.code in _SERIAL or (op.code in ("add_product", "native") and not is_prange):
             return False
+        if "in_order" in op.attrs:
+            return False
         if op.code == "host":
             call = op.attrs["call"]
             if not call.raises or any(

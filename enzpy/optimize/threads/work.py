@@ -10,12 +10,13 @@ from enzpy.ir.nodes import ZERO, For, Loop, Op, Value, const
 from enzpy.ir.traverse import defined_in
 
 _GUESSED_TRIPS = 100  # where data decide
+_USUAL_REPEATS = 3  # of a step, from a snapshot
 _VECTOR_GAIN, _CALL_COST = 4, 200
 Lengths = tuple[tuple[Value, Value], ...]  # the bounds of nested loops
 
 
 class Work:
-    def __init__(self, loop: For, dependence: Dependence) -> None:
+    def __init__(self, loop: Loop, dependence: Dependence) -> None:
         self.loop, self.ranges, self.inside = loop, dependence.ranges, defined_in([loop])
         self.is_uneven = False
         self.costs: dict[Lengths, float] = defaultdict(float, {(): 0.0})
@@ -56,6 +57,11 @@ class Work:
                 self.costs[lengths] += share * cost
 
     def _trips(self, loop: Loop) -> int | tuple[Value, Value]:
+        if "again" in loop.attrs:
+            return _USUAL_REPEATS
+        if (first := loop.start.made_by("per_part")) and (last := loop.stop.made_by("per_part")):
+            if self.inside.isdisjoint(whole := (first.args[0], last.args[0])):
+                return whole
         clamped = loop.stop.made_by("min") if loop.stop in self.inside else None
         start = self.ranges.linear(loop.start)
         stops = clamped.args if clamped else [loop.stop]

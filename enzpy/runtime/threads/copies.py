@@ -8,8 +8,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from enzpy.runtime.batches import alignment
-from enzpy.runtime.memory import I64, ArrayWriter, SlotWriter
+from enzpy.runtime.memory import ArrayWriter
 from enzpy.runtime.primitive import primitive, returns
+from enzpy.runtime.slots import I64, SlotWriter
 
 
 def _copy_in(slot: SlotWriter, kind: Any, array: Any) -> tuple[Any, ArrayWriter]:

@@ -10,8 +10,8 @@ from numba.core import cgutils, types
 
 from enzpy.runtime.batches import BatchType, alignment, spread_to
 from enzpy.runtime.kernel import Kernel
-from enzpy.runtime.memory import I1, I64, WORDS, SlotWriter, of_header, of_team
 from enzpy.runtime.primitive import Primitive, call_c
+from enzpy.runtime.slots import I1, I64, WORDS, SlotWriter, of_header, of_team
 from enzpy.runtime.threads import copies
 from enzpy.runtime.threads.plan import COMBINERS, STARTS, TRIPS_PER_SEAM, Plan, run_uncompiled
 from enzpy.runtime.workspace import FIRST_PART, GRAIN, OWNER, RUN_PARTS, THREADS

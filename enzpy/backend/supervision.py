@@ -1,0 +1,129 @@
+"""Keeps a long run in hand: its loops look for Ctrl-C, and it asks for memory ahead of need."""
+
+from enzpy.analysis.dependence import Dependence
+from enzpy.analysis.reductions import sums_in
+from enzpy.ir import opcodes
+from enzpy.ir.builder import Builder
+from enzpy.ir.nodes import Block, For, Function, Loop, Op, Slot, Value, While, const
+from enzpy.ir.traverse import Nesting, walk
+from enzpy.ir.types import holds_floats
+from enzpy.notes import Held, Polled, of_line
+from enzpy.optimize.threads.work import Work
+
+_OF_ARRAYS = frozenset("array product stack entries serial blocks simd lanes".split())
+_WRAPPERS = frozenset(["strips", "flattened", "edges", "rare"])
+_DEEPEST = 1
+_LONG_CALL = 2**12  # nothing tells what a library's routine costs
+
+
+def _call(b: Builder, function: str, *args: Value) -> None:
+    b.effect("native", *args, function=function, writes=(), texts=(), workspace=True)
+
+
+def enforce_budget(entry: Function, budget: Value) -> None:
+    b = Builder()
+    _call(b, "keep_within", budget)
+    entry.body.ops[:0] = b.block.ops
+
+
+def add_polls(functions: list[Function], reverse: list[Function]) -> tuple[Polled, ...]:
+    """Returns the loops, by their numbers. The `reverse` functions start in the reverse sweep."""
+    numbers: dict[Polled, int] = {}
+
+    def visit(block: Block, sweep: str, depth: int) -> None:
+        ops, block.ops = block.ops, []
+        for op in ops:
+            sweep = "reverse" if op.code == "turn" else sweep
+            is_counted = isinstance(op, Loop) and not op.attrs.keys() & _WRAPPERS
+            if isinstance(op, Loop) and is_counted and op.position and _may_be_long(op, depth):
+                site = Polled(of_line(op.position), sweep, depth, op.descending)
+                before = Builder(block, op.position)
+                cost = Work(op, dependence).per_iteration(before, 1)
+                cost = before("max", cost, _LONG_CALL) if _calls(op) else cost
+                number, b = numbers.setdefault(site, len(numbers)), Builder(position=op.position)
+                _call(b, "poll", const(number), op.counter, op.start, op.stop, cost)
+                polls.append((op, b.block.ops))
+            for inner in () if op.attrs.keys() & _OF_ARRAYS else op.blocks:
+                visit(inner, sweep, depth + is_counted)
+            block.ops.append(op)
+
+    for function in functions:
+        dependence, polls = Dependence(function), list[tuple[Loop, list[Op]]]()
+        _ = dependence.ranges  # while every block is whole
+        visit(function.body, "reverse" if function in reverse else "forward", 0)
+        for loop, ops in polls:
+            loop.body.ops[:0] = ops
+    return tuple(numbers)
+
+
+def _calls(loop: Loop) -> bool:
+    inside = walk(loop.body.ops)
+    return any(op.code == "call" or (op.code == "native" and op.attrs["writes"]) for op in inside)
+
+
+def _may_be_long(loop: Loop, depth: int) -> bool:
+    """A flat loop is left alone if it may vectorise, or if it is inside one that is not."""
+    if loop.attrs.keys() & _OF_ARRAYS or (depth > _DEEPEST and "again" not in loop.attrs):
+        return False
+    inside = walk(loop.body.ops)
+    if any(isinstance(op, Loop) or op.code in ("call", "native", "add_product") for op in inside):
+        return True
+    chained = set(loop.carried) - sums_in(loop, "plus")
+    return not depth and (isinstance(loop, While) or any(holds_floats(x.type) for x in chained))
+
+
+def reserve_tapes(function: Function) -> None:
+    """Ask ahead of a counted loop for all the frames that it will push, so as to fail at once."""
+    nesting = Nesting(function.body)
+    users: dict[Slot, list[Op]] = {}
+    for op in nesting.order:
+        if op.code in (*opcodes.PUSHES, *opcodes.POPS):
+            users.setdefault(op.attrs["slot"], []).append(op)
+    for push in (op for op in nesting.order if op.code == "push_frame"):
+        loops: list[For] = []
+        fixed, parent = list(push.args), nesting.parent(push)
+        while (
+            isinstance(parent, For)
+            and "threads" not in parent.attrs
+            and not any(parent in nesting.loops_of(value) for value in fixed)
+            and not any(parent in nesting.loops(x) for x in users[push.attrs["slot"]] if x != push)
+        ):
+            loops.insert(0, parent)
+            fixed, parent = [*fixed, *parent.args[:2]], nesting.parent(parent)
+        if loops and not any("threads" in loop.attrs for loop in nesting.loops(push)):
+            b, ops = Builder(position=loops[0].position), nesting.block_of[loops[0]].ops
+            trips = [b("sub", loop.stop, loop.start) for loop in loops]
+            element = push.result.buffer_type.element
+            b.effect("reserve", *trips, *push.args, slot=push.attrs["slot"], element=element)
+            ops[ops.index(loops[0]) : ops.index(loops[0])] = b.block.ops
+
+
+def what_is_held(functions: list[Function]) -> dict[Slot, Held]:
+    """The numbers of the slots are not known yet."""
+    found: dict[Slot, Held] = {}
+    for function in functions:
+        nesting = Nesting(function.body)
+        marked = {x.position for x in nesting.order if "checkpointed" in x.attrs}
+        starts = {x.position for x in nesting.order if _is_the_users(x)}
+        for op in nesting.order:
+            slot = (
+                op.attrs.get("slot") if op.code in (*opcodes.PUSHES, "alloc", "pool_now") else None
+            )
+            if slot is None or op.position is None:
+                continue
+            around = [x.position for x in nesting.loops(op) if _is_the_users(x)]
+            loop = next(filter(None, (*around, *{op.position} & starts)), None)
+            value = op.args[0] if op.code == "push" else op.result
+            where = of_line(op.position), loop and of_line(loop)
+            found.setdefault(slot, Held(0, _kind_of(op), value.name, *where, loop in marked))
+    return found
+
+
+def _is_the_users(op: Op) -> bool:
+    return isinstance(op, Loop) and not op.attrs.keys() & (_OF_ARRAYS - {"simd"} | _WRAPPERS)
+
+
+def _kind_of(op: Op) -> str:
+    if "journal" in op.attrs or op.attrs.get("tape") == "snapshot":
+        return "journal" if "journal" in op.attrs else "snapshot"
+    return "tape" if op.code in opcodes.PUSHES or op.attrs.get("tape") else "array"

@@ -1,0 +1,1 @@
+"""Calls of the MPI library that mpi4py has loaded."""

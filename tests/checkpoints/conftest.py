@@ -1,0 +1,1 @@
+from tests.api.conftest import both, builds, compiled, load, uncompiled  # noqa: F401
