@@ -1,4 +1,4 @@
-"""Time enzpy on one core, or on two in the section `threads`.
+"""Time enzpy on one core, or on two in the sections `threads` and `scale`.
 
 A missed target is reported; only a wrong result fails the run.
 """
@@ -23,6 +23,7 @@ SECTIONS = (
     "trees",
     "objects",
     "threads",
+    "scale",
     "overhead",
     "compile",
     "warm",
@@ -61,6 +62,7 @@ def main() -> int:
     from bench.modes import section as modes_section
     from bench.networks import section as networks_section
     from bench.objects import section as objects_section
+    from bench.scale import section as scale_section
     from bench.sparse import section as sparse_section
     from bench.startup import cold, warm
     from bench.threads import section as threads_section
@@ -98,6 +100,7 @@ def main() -> int:
         "trees": trees.run,
         "objects": objects_section.run,
         "threads": threads_section.run,
+        "scale": scale_section.run,
         "overhead": lambda: overhead.run(use_jax),
         "compile": cold.run,
         "warm": warm.run,

@@ -25,6 +25,7 @@ from enzpy.api.annotating import guess_activity, onehot
 from enzpy.api.autodiff import autodiff
 from enzpy.api.deferred import autodiff_deferred
 from enzpy.api.directional import hvp, jvp
+from enzpy.api.explaining import explain
 from enzpy.api.gradients import grad, gradient, gradient_, value_and_grad, vjp
 from enzpy.api.inspection import source
 from enzpy.api.jacobians import hessian, jacobian
@@ -73,6 +74,7 @@ __all__ = [
     "autodiff_deferred",
     "autodiff_thunk",
     "checkpoint",
+    "explain",
     "flatten",
     "grad",
     "gradient",

@@ -8,7 +8,6 @@ from typing import Any
 from enzpy.notes import Polled
 
 Report = Callable[[str, float | None], object]
-_ENDLESS = 2**63 - 1
 
 
 class _Meter:
@@ -19,10 +18,11 @@ class _Meter:
         self._outer: tuple[Polled, int, int] | None = None  # its steps done, and all its steps
         self._inner: Polled | None = None
 
-    def advance(self, loop: Polled, done: int, total: int | None) -> None:
+    def advance(self, loop: Polled, done: int, total: int) -> None:
+        """`total` is 0 for a loop of unknown length."""
         within = 0.0
         if not loop.depth:
-            self._outer, self._inner = (loop, done, total or 0), None
+            self._outer, self._inner = (loop, done, total), None
         elif self._outer and self._outer[0].sweep == loop.sweep and loop.depth == 1 and total:
             self._inner = self._inner or loop  # the loops of one step would each start from 0
             if self._inner != loop or self._outer[0].position == loop.position:
@@ -42,7 +42,7 @@ def advance(loops: Sequence[Polled], number: int, counter: int, start: int, stop
     if loops and (meter := _METER.get()):
         loop = loops[number]
         done = stop - 1 - counter if loop.descending else counter - start
-        meter.advance(loop, int(done), None if stop == _ENDLESS else int(stop - start))
+        meter.advance(loop, int(done), int(stop - start))
 
 
 class _Bar:

@@ -22,6 +22,7 @@ class Held(NamedTuple):
     slot: int
     kind: str
     name: str
+    form: str  # the type of what is put there, such as "float64[:]"
     position: Position
     loop: Position | None  # the outermost one of the user's that it is kept for
     is_checkpointed: bool  # whether that loop is

@@ -650,3 +650,20 @@ def test_non_ascii_text_in_the_c_locale(folder):
     done = process("-m", "enzpy", "dump", "greek.py:énergie", "θ=float", **ascii_only)
     assert done.returncode == 0, done.stderr
     assert "return θ * θ" in done.stdout
+
+
+def test_explain_measures_when_it_has_values(command):
+    status, out, err = command("explain", "model.py:energy", "f64[3]", "0.5", "steps=1000")
+    assert (status, err) == (0, "")
+    assert "stores 24 kB" in out and "active: x" in out and "For sizes" not in out
+    assert "stores 0 B" in command("explain", "model.py:weighted", "0.5", "EYE").out
+
+
+def test_explain_runs_nothing_on_types(command):
+    status, out, _ = command("explain", "model.py:energy", "--memory", "1MB")
+    assert status == 0 and "was not run" in out and "checkpointed" in out and "For sizes" in out
+
+
+def test_explain_reports_what_the_function_raises(command):
+    status, _, err = command("explain", "model.py:energy", "f64[2]", "0.5")
+    assert status == 1 and "raises IndexError" in err

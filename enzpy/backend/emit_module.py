@@ -28,8 +28,8 @@ _HEADER = '''"""The derivative of `{name}`, written by enzpy.
 
 `d_x` is the derivative of the result by `x`, and `x_tape` keeps `x` for the reverse sweep.
 In forward mode `x_dot` is the tangent of `x`.
-`ws` is the workspace that holds tapes and temporary arrays between calls. Now and then `poll`
-reports progress and lets Ctrl-C through.
+`ws` is the workspace that holds tapes and temporary arrays between calls. Now and then
+`poll(ws, loop, counter, start, stop, cost)` reports progress and lets Ctrl-C through.
 `times(a, b)` is `a * b`, except that zero times anything is zero. A `+=` may be reordered,
 and the iterations of a `simd` loop may run at once.
 """

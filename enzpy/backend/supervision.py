@@ -4,8 +4,8 @@ from enzpy.analysis.dependence import Dependence
 from enzpy.analysis.reductions import sums_in
 from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import Block, For, Function, Loop, Op, Slot, Value, While, const
-from enzpy.ir.traverse import Nesting, walk
+from enzpy.ir.nodes import ENDLESS, Block, For, Function, Loop, Op, Slot, Value, While, const
+from enzpy.ir.traverse import Nesting, defined_in, walk
 from enzpy.ir.types import holds_floats
 from enzpy.notes import Held, Polled, of_line
 from enzpy.optimize.threads.work import Work
@@ -40,8 +40,9 @@ def add_polls(functions: list[Function], reverse: list[Function]) -> tuple[Polle
                 before = Builder(block, op.position)
                 cost = Work(op, dependence).per_iteration(before, 1)
                 cost = before("max", cost, _LONG_CALL) if _calls(op) else cost
+                stop = op.start if op.stop == ENDLESS else op.stop
                 number, b = numbers.setdefault(site, len(numbers)), Builder(position=op.position)
-                _call(b, "poll", const(number), op.counter, op.start, op.stop, cost)
+                _call(b, "poll", const(number), op.counter, op.start, stop, cost)
                 polls.append((op, b.block.ops))
             for inner in () if op.attrs.keys() & _OF_ARRAYS else op.blocks:
                 visit(inner, sweep, depth + is_counted)
@@ -96,6 +97,20 @@ def reserve_tapes(function: Function) -> None:
             element = push.result.buffer_type.element
             b.effect("reserve", *trips, *push.args, slot=push.attrs["slot"], element=element)
             ops[ops.index(loops[0]) : ops.index(loops[0])] = b.block.ops
+    _reserve_tables(function.body.ops)
+
+
+def _reserve_tables(ops: list[Op]) -> None:
+    """So that the first of a loop's large tapes to be refused can tell of the others."""
+    tables = [x for x in ops if x.code == "alloc" and x.attrs.get("tape") is True and x.args[1:]]
+    if not tables:
+        return
+    place, b = ops.index(tables[0]), Builder(position=tables[0].position)
+    later = defined_in(ops[place:])
+    for table in (x for x in tables[1:] if later.isdisjoint(x.args)):
+        element = table.result.buffer_type.element
+        b.effect("reserve", *table.args, slot=table.attrs["slot"], element=element)
+    ops[place:place] = b.block.ops
 
 
 def what_is_held(functions: list[Function]) -> dict[Slot, Held]:
@@ -115,8 +130,15 @@ def what_is_held(functions: list[Function]) -> dict[Slot, Held]:
             loop = next(filter(None, (*around, *{op.position} & starts)), None)
             value = op.args[0] if op.code == "push" else op.result
             where = of_line(op.position), loop and of_line(loop)
-            found.setdefault(slot, Held(0, _kind_of(op), value.name, *where, loop in marked))
+            what = _kind_of(op), value.name, _form_of(value)
+            found.setdefault(slot, Held(0, *what, *where, loop in marked))
     return found
+
+
+def _form_of(value: Value) -> str:
+    if not value.is_buffer:
+        return str(value.type)
+    return f"{value.buffer_type.element}[{','.join(':' * value.buffer_type.rank)}]"
 
 
 def _is_the_users(op: Op) -> bool:

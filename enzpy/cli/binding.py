@@ -36,7 +36,7 @@ def bind(f: Any, given: list[Given]) -> tuple[list[Annotation], tuple[str, ...]]
             else:
                 skipped = True
             continue
-        _, activity, sample = named.pop(name, Given())
+        _, activity, sample, _ = named.pop(name, Given())
         if sample is Absent:
             sample = inference.infer(f, position, parameter, function.__globals__)
         if sample is Absent:

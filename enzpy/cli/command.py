@@ -4,10 +4,10 @@ import argparse
 import importlib.metadata
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from enzpy.backend import cache
-from enzpy.cli import dump, modes, output
+from enzpy.cli import dump, explain, modes, output
 from enzpy.cli.errors import CommandError
 from enzpy.errors import EnzpyError
 
@@ -18,11 +18,12 @@ Each ARG is [NAME=][ACTIVITY:]TYPE, or [NAME=]ACTIVITY if the type can be inferr
             (by default float arrays are dup, float scalars active, and the rest const;
             hvp and hessian differentiate only the first argument)
   scalar    float, int, bool, f64, f32, i8 ... i64, u8 ... u64
-  array     f64[:], f32[:,:], f64[:,:,F], i64[:,any]
-  other     (f64,int), None, 'text', the name of a function in the module
+  array     f64[:], f32[:,:], f64[:,:,F], i64[:,any], or with a shape: f64[500,500]
+  other     (f64,int), 0.5, None, 'text', the name of a function or a value in the module
 
-example:
+examples:
   enzpy dump heat.py:loss 'u=dup:f64[:,:]' dt=const:float steps=int
+  enzpy explain heat.py:loss 'u=f64[500,500]' dt=const:0.1 steps=1000
 """
 
 
@@ -40,15 +41,22 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"enzpy {_version()}")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    add = commands.add_parser(
-        "dump",
-        help="print the module that differentiates a function",
-        description="Print the module that differentiates a function.",
-        epilog=_SPELLING,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    ).add_argument
-    add("target", metavar="TARGET", help="file.py:function or module:function")
-    add("arguments", metavar="ARG", nargs="*", default=[], help="an argument's activity and type")
+    def about_a_call(name: str, purpose: str) -> Callable[..., object]:
+        add = commands.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose.capitalize()}.",
+            epilog=_SPELLING,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        ).add_argument
+        add("target", metavar="TARGET", help="file.py:function or module:function")
+        add("arguments", metavar="ARG", nargs="*", default=[], help="an activity and a type")
+        return add
+
+    add = about_a_call("explain", "print what a gradient stores and recomputes, line by line")
+    add("--memory", metavar="SIZE", help="checkpoint the time loops to fit in SIZE, such as 500MB")
+
+    add = about_a_call("dump", "print the module that differentiates a function")
     add("--mode", default="reverse", help=f"{', '.join(modes.MODES)} (default: reverse)")
     add(
         "--return",
@@ -102,7 +110,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = _parser()
     # argparse leaves over any ARG that follows an option.
     options, rest = parser.parse_known_args(argv)
-    if unknown := [word for word in rest if options.command != "dump" or word.startswith("-")]:
+    if unknown := [word for word in rest if options.command == "cache" or word.startswith("-")]:
         parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if rest:
         options.arguments = [*options.arguments, *rest]
@@ -129,10 +137,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     options = _parse(argv)
     try:
-        if options.command == "dump":
-            dump.run(options)
-        else:
+        if options.command == "cache":
             output.write(_cache(options.action))
+        else:
+            {"dump": dump, "explain": explain}[options.command].run(options)
     except EnzpyError as error:
         print(f"enzpy: {error}", file=sys.stderr)
         return 1

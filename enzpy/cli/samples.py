@@ -11,11 +11,11 @@ from enzpy.shadows import make_zero
 MAX_RANK = 32
 
 
-def array(dtype: Any, rank: int, layout: str = "C") -> np.ndarray:
+def array(dtype: Any, rank: int, layout: str = "C", shape: tuple[int, ...] = ()) -> np.ndarray:
     # Two axes of length 2 are enough to tell the layouts apart.
-    shape = ((2, 2) + (1,) * rank)[:rank]
+    shape = shape or ((2, 2) + (1,) * rank)[:rank]
     if layout == "A" and rank:
-        return np.ones((4, *shape[1:]), dtype)[::2]
+        return np.ones((2 * shape[0], *shape[1:]), dtype)[::2]
     return np.ones(shape, dtype, order="F" if layout == "F" else "C")
 
 

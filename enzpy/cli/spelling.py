@@ -6,8 +6,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
+from numbers import Number
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from enzpy import annotations, kinds, structures
 from enzpy.cli import samples
@@ -42,6 +45,7 @@ class Given(NamedTuple):
     name: str | None = None
     activity: type[annotations.Annotation] | None = None
     sample: Any = Absent
+    is_value: bool = False  # whether the sample is what was asked for, and not just of its type
 
 
 def choose(option: str, word: str, choices: Mapping[str, T]) -> T:
@@ -71,10 +75,19 @@ def parse(word: str, module: ModuleType) -> Given:
     try:
         if activity and activity.lower() not in _ALL_ACTIVITIES:
             raise CommandError(f"`{activity}` is not an activity; use {', '.join(ACTIVITIES)}")
-        sample = _sample(_expression(text), module)
+        sample = _sample(node := _expression(text), module)
     except CommandError as error:
         raise CommandError(f"cannot read the argument `{word}`: {error}") from None
-    return Given(name, _ALL_ACTIVITIES[activity.lower()] if activity else None, sample)
+    chosen = _ALL_ACTIVITIES[activity.lower()] if activity else None
+    return Given(name, chosen, sample, _is_value(node))
+
+
+def _is_value(node: ast.AST) -> bool:
+    if isinstance(node, ast.Subscript):
+        return not any(isinstance(each, ast.Slice) for each in ast.walk(node))
+    if isinstance(node, ast.Name):
+        return node.id not in _SCALARS
+    return all(map(_is_value, ast.iter_child_nodes(node)))
 
 
 def _expression(text: str) -> ast.expr:
@@ -91,6 +104,8 @@ def _sample(node: ast.expr, module: ModuleType) -> Any:
         case ast.Name(name) if callable(vars(module).get(name)):
             return vars(module)[name]
         case ast.Name(name) if structures.container_of(type(vars(module).get(name))):
+            return vars(module)[name]
+        case ast.Name(name) if isinstance(vars(module).get(name), np.ndarray | Number):
             return vars(module)[name]
         case ast.Subscript(ast.Name(name), index) if name in _SCALARS:
             return _array(_SCALARS[name], index.elts if isinstance(index, ast.Tuple) else [index])
@@ -149,10 +164,15 @@ def _object(cls: Any, fields: dict[Any, Any]) -> Any:
 def _array(dtype: Any, axes: list[ast.expr]) -> Any:
     words = [ast.unparse(axis) for axis in axes]
     layout = _LAYOUTS[words.pop()] if words and words[-1] in _LAYOUTS else "C"
-    if any(word != ":" for word in words):
+    has_shape = any(words) and all(map(str.isdecimal, words))
+    if not has_shape and any(word != ":" for word in words):
         raise CommandError(
-            "an array has one `:` for each axis, then C, F or any if you like, as in f64[:,:,F]"
+            "an array has one `:` for each axis, or the length of each, then C, F or any if you "
+            "like, as in f64[:,:,F]"
         )
     if len(words) > samples.MAX_RANK:
         raise CommandError(f"an array has at most {samples.MAX_RANK} axes")
-    return samples.array(dtype, len(words), layout)
+    try:
+        return samples.array(dtype, len(words), layout, tuple(map(int, words)) if has_shape else ())
+    except (MemoryError, ValueError):
+        raise CommandError("there is no room for an array of that shape") from None

@@ -60,11 +60,12 @@ def plan_tape(
         hoist_invariants(function)  # the bounds of snapshots
     restore_values(function, joint, recipes)
     for value in (x for x in recipes if holds_floats(x.type) and not x.is_buffer):
-        function.note(value.op, "recomputed", name_for(value))
+        if not value.made_by("load"):
+            function.note(value.op, "recomputed", name_for(value))
     for op in reloading.nesting.order:
         op.attrs.pop("restores", None)
         ways = [way for way in ("checkpointed", "replayed", "fused") if way in op.attrs]
-        if ways and isinstance(op, Loop):
+        if ways and isinstance(op, Loop) and "array" not in op.attrs:
             function.note(op, ways[0])
 
 

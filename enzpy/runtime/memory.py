@@ -14,6 +14,7 @@ from enzpy.runtime.slots import BYTES, I1, I64, WORDS, SlotWriter, of_header, of
 from enzpy.runtime.workspace import (
     CACHE_LINE,
     CLEAR_IN_PARTS,
+    FORESEEN,
     OUT_OF_MEMORY,
     SHADOW_SLOT,
     THREADS,
@@ -134,13 +135,13 @@ def pop_frame(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> Any:
 def _lower_reserve(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     slot = SlotWriter(context, builder, args[0], args[1])
     frames = ArrayWriter(context, builder, array_type(*signature.args), args[2])
-    slot.reserve(builder.add(slot.get(USED), frames.size))
+    slot.set(FORESEEN, builder.add(slot.get(USED), frames.size))
     return context.get_dummy_value()
 
 
 @primitive(returns(types.none), _lower_reserve)
 def reserve(ws: Workspace, slot: int, shape: Shape, dtype: Any) -> None:
-    """Room for all that a loop is about to push."""
+    """Say what a loop is about to push, so that its first push finds room for all, or fails."""
 
 
 def _scalar_cell(context: Any, builder: Any, args: Sequence[Any], kind: Any, action: str) -> Any:

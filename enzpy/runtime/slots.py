@@ -11,6 +11,7 @@ from enzpy.runtime.workspace import (
     BLOCK,
     CACHE_LINE,
     CAPACITY,
+    FORESEEN,
     HEADER_ROWS,
     HELD,
     LIMIT,
@@ -68,7 +69,8 @@ def _define_grow(context: Any, module: Any) -> Any:
     grow, b = _define_rare(module, "enzpy_grow", ir.FunctionType(I8, [WORDS, WORDS, I64]))
     if b is None:
         return grow
-    header, row, needed = grow.args
+    header, row, least = grow.args
+    needed = call_c(b, "llvm.umax.i64", I64, [least, b.load(_cell(b, row, FORESEEN))])
     held, capacity, pointer = (
         _cell(b, header, HELD),
         _cell(b, row, CAPACITY),

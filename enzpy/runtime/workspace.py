@@ -26,7 +26,8 @@ GRAIN, THREADS, OWNER, TEAM = range(4, 8)
 # time of the last poll.
 MACHINE, BUDGET, STOPPED, POLLED = range(8, 12)
 RUN_PARTS, CLEAR_IN_PARTS, FIRST_PART = range(3)
-POINTER, CAPACITY, USED, BLOCK = range(4)  # a slot's row; it starts at a cache line in its block
+# A slot's row. It starts at a cache line in its block, and a loop may foresee what it will need.
+POINTER, CAPACITY, USED, BLOCK, FORESEEN = range(5)
 CACHE_LINE = 64
 _SMALL = 2**22  # bytes, for which no one need ask
 _SLACK_UNDER_A_BUDGET = 4
@@ -52,7 +53,7 @@ class CompiledWorkspace:
         self._used, self._first = self._rows[:, USED], first
         self._others: list[CompiledWorkspace] = []
         self._gauge = room.Gauge()
-        self.refused: tuple[int, int] | None = None  # a slot, and the size that it could not have
+        self.refused: dict[int, int] = {}  # what each slot needed, when that was too much
         self.handle = table.ctypes.data
         self.knows_threads = self.is_large = False
 
@@ -87,7 +88,7 @@ class CompiledWorkspace:
             int(header[HELD]),
             int((header if self._first is None else self._first)[BUDGET]),
         )
-        wanted = held + size - int(self._rows[slot, CAPACITY])
+        wanted = sum(self._needs(slot, size).values())
         if budget and wanted > budget:
             raise self._shortage(slot, size, budget, is_budget=True)
         allowed = self._gauge.allow(id(self), held, wanted)
@@ -102,9 +103,12 @@ class CompiledWorkspace:
     def _shortage(
         self, slot: int, size: int, allowed: int | None, is_budget: bool = False
     ) -> MemoryError:
-        self.refused = slot, size
-        sizes = dict(enumerate(self._rows[:, CAPACITY].tolist())) | {slot: size}
-        return MemoryError(room.describe_shortage(self._notes.held, sizes, allowed, is_budget))
+        self.refused = self._needs(slot, size)
+        held = self._notes.held
+        return MemoryError(room.describe_shortage(held, self.refused, allowed, is_budget))
+
+    def _needs(self, slot: int, size: int) -> dict[int, int]:
+        return dict(enumerate(self._rows[:, [CAPACITY, FORESEEN]].max(1).tolist())) | {slot: size}
 
     def keep_within(self, budget: int) -> None:
         """A new budget, at the start of a call."""
@@ -166,6 +170,7 @@ class Workspace:
 
     def __init__(self, slots: int = 0, namespace: Any = None, notes: Notes = NO_NOTES) -> None:
         self.handle, self._notes = self, notes
+        self.refused: dict[int, int] = {}
         self.arrays: dict[int, np.ndarray] = {}
         self.tapes: dict[int, list[Any]] = {}
         self.tops: dict[int, int] = {}

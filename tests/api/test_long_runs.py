@@ -82,6 +82,20 @@ def test_a_tape_too_large_names_its_loop_its_size_and_the_cure():
         assert part in str(caught.value)
 
 
+def test_a_shortage_counts_every_tape_of_the_loop():
+    def two_tapes(x, steps):
+        u, v = x.copy(), x + 1
+        for _ in range(steps):
+            u *= v
+            v *= np.sin(u[::-1])
+        return u.sum()
+
+    each_step = enzpy.explain(two_tapes, np.ones(1000), 1).stored_bytes
+    assert each_step >= 16_000
+    with pytest.raises(MemoryError, match=f"at least {each_step // 1000} TB"):
+        grad(two_tapes)(np.ones(1000), 10**9)
+
+
 def test_memory_that_is_not_written_yet_counts(monkeypatch):
     monkeypatch.setattr(room, "available", lambda: 1000)
     monkeypatch.setattr(room, "resident", lambda: 5000)

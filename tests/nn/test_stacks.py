@@ -124,3 +124,8 @@ def test_an_operand_is_made_on_the_tape_and_not_copied_there():
     up, down = (convolved(rebuilt(start + step * direction), x) for step in (1e-7, -1e-7))
     slope = flatten(enzpy.grad(convolved)(stack, x))[0] @ direction
     assert slope == pytest.approx((up - down) / 2e-7, rel=1e-6)
+
+
+def test_a_layer_is_differentiated_without_a_wrapper():
+    found = enzpy.jvp(nn.gelu, (X,), (X,))[1]
+    np.testing.assert_allclose(found, (nn.gelu(X * 1.000001) - nn.gelu(X * 0.999999)) / 2e-6, 1e-6)

@@ -12,7 +12,7 @@ from enzpy.frontend.heap.lessons import cure, pooling
 from enzpy.frontend.lowering import NO, YES, Lowering
 from enzpy.frontend.objects import dicts, fields, instances, keys, lists, snapshots
 from enzpy.frontend.objects.operators import by_methods, for_numpy
-from enzpy.frontend.python import objects
+from enzpy.frontend.python import mpi, objects
 from enzpy.ir.nodes import FALSE, TRUE, Value, const
 from enzpy.ir.types import BOOL
 from enzpy.library import operators
@@ -137,6 +137,8 @@ def _equal(c: Lowering, left: Symbol, right: Symbol) -> Value:
             return identical(c, one, other)
         if isinstance(one, Optional):
             return _if_present(c, one, other, alike)
+    if (same := mpi.are_one_communicator(c, left, right)) is not None:
+        return same
     if isinstance(left, Tuple) and isinstance(right, Tuple):
         is_alike = len(left.items) == len(right.items)
         pairs = zip(left.items, right.items, strict=True) if is_alike else ()

@@ -14,6 +14,7 @@ import numpy as np
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.objects import snapshots
 from enzpy.frontend.python.calling import call_python
+from enzpy.ir.nodes import Value
 from enzpy.library.algorithms import mpi
 from enzpy.library.references import Ref
 from enzpy.library.science import mpi as meanings
@@ -93,6 +94,21 @@ def callee(c: Lowering, function: Opaque) -> Symbol | None:
     return attribute(c, owner, name)
 
 
+def are_one_communicator(c: Lowering, *pair: Symbol) -> Value | None:
+    """None unless both are communicators."""
+    module = _module()
+    comms = [
+        x for x in pair if isinstance(x, Opaque) and module and isinstance(x.sample, module.Comm)
+    ]
+    return c("eq", *(_handle(c, comm).value for comm in comms)) if len(comms) == 2 else None
+
+
+def _handle(c: Lowering, comm: Opaque) -> Scalar:
+    handle = c.environment.read((*comm.path, ("handle", None)), "comm")
+    assert isinstance(handle, Scalar)
+    return handle
+
+
 def finish(c: Lowering) -> None:
     if links := c.environment.made.get(meanings.LINKS):
         meanings.end_messages(c, links)
@@ -119,8 +135,7 @@ def _communicate(name: str, c: Lowering, comm: Opaque, /, *args: Symbol, **named
             "MPI is not supported in a batch, a Jacobian or a Hessian",
             "Take one derivative at a time, with `grad`, `vjp`, `jvp` or `hvp`.",
         )
-    handle = c.environment.read((*comm.path, ("handle", None)), "comm")
-    parts = handle, _number(c, comm, "rank"), _number(c, comm, "size")
+    parts = _handle(c, comm), _number(c, comm, "rank"), _number(c, comm, "size")
     stand_in = Tuple(parts, "Comm", ("handle", "rank", "size"))
     given = {key: _translated(c, value) for key, value in named.items()}
     return c.invoke(

@@ -59,9 +59,9 @@ class Work:
     def _trips(self, loop: Loop) -> int | tuple[Value, Value]:
         if "again" in loop.attrs:
             return _USUAL_REPEATS
-        if (first := loop.start.made_by("per_part")) and (last := loop.stop.made_by("per_part")):
-            if self.inside.isdisjoint(whole := (first.args[0], last.args[0])):
-                return whole
+        first, last = loop.start.made_by("per_part"), loop.stop.made_by("per_part")
+        if first and last and self.inside.isdisjoint(whole := (first.args[0], last.args[0])):
+            return whole
         clamped = loop.stop.made_by("min") if loop.stop in self.inside else None
         start = self.ranges.linear(loop.start)
         stops = clamped.args if clamped else [loop.stop]

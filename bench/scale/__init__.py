@@ -1,0 +1,1 @@
+"""Long runs under checkpoints, and a solver on two ranks."""
