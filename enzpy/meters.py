@@ -5,44 +5,35 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from enzpy.notes import Polled
+from enzpy.notes import LEVELS, Polled
 
 Report = Callable[[str, float | None], object]
 
 
-class _Meter:
-    """Turns the counters of a loop and of the one inside it into one fraction."""
-
-    def __init__(self, report: Report) -> None:
-        self.report = report
-        self._outer: tuple[Polled, int, int] | None = None  # its steps done, and all its steps
-        self._inner: Polled | None = None
-
-    def advance(self, loop: Polled, done: int, total: int) -> None:
-        """`total` is 0 for a loop of unknown length."""
-        within = 0.0
-        if not loop.depth:
-            self._outer, self._inner = (loop, done, total), None
-        elif self._outer and self._outer[0].sweep == loop.sweep and loop.depth == 1 and total:
-            self._inner = self._inner or loop  # the loops of one step would each start from 0
-            if self._inner != loop or self._outer[0].position == loop.position:
-                return
-            within = done / total
-        else:
-            return
-        outer, steps, count = self._outer
-        name = f"{outer.sweep} {outer.position.brief}"
-        self.report(name, (steps + within) / count if count else None)
+_REPORT: ContextVar[Report | None] = ContextVar("enzpy progress", default=None)
 
 
-_METER: ContextVar[_Meter | None] = ContextVar("enzpy progress", default=None)
+def advance(loops: Sequence[Polled], places: Sequence[Sequence[int]]) -> None:
+    """A place is a loop's number or 0, its counter, and its bounds, which are equal if unknown."""
+    report = _REPORT.get()
+    if not (report and loops and places[0][0]):
+        return
+    outer, steps, count = _how_far(loops, *places[0])
+    if places[1][0]:
+        inner, done, total = _how_far(loops, *places[1])
+        steps += inner.share[0] + inner.share[1] * (done / total if total else 0)
+    report(f"{outer.sweep} {outer.position.brief}", steps / count if count else None)
 
 
-def advance(loops: Sequence[Polled], number: int, counter: int, start: int, stop: int) -> None:
-    if loops and (meter := _METER.get()):
-        loop = loops[number]
-        done = stop - 1 - counter if loop.descending else counter - start
-        meter.advance(loop, int(done), int(stop - start))
+def _how_far(
+    loops: Sequence[Polled], number: int, counter: int, start: int, stop: int
+) -> tuple[Polled, float, int]:
+    loop = loops[number // LEVELS - 1]
+    return (
+        loop,
+        float(stop - 1 - counter if loop.descending else counter - start),
+        int(stop - start),
+    )
 
 
 class _Bar:
@@ -71,9 +62,9 @@ def progress(report: Report | None = None) -> Iterator[None]:
     `name` is the sweep and the loop. `fraction` is None for a loop of unknown length.
     """
     bar = _Bar()
-    token = _METER.set(_Meter(report or bar))
+    token = _REPORT.set(report or bar)
     try:
         yield
     finally:
-        _METER.reset(token)
+        _REPORT.reset(token)
         bar.close()

@@ -28,13 +28,16 @@ class Held(NamedTuple):
     is_checkpointed: bool  # whether that loop is
 
 
+LEVELS = 3  # of polled loops: the outermost, those just inside them, and all others
+
+
 class Polled(NamedTuple):
-    """A loop that reports how far it is."""
+    """A loop that reports how far it is. Its number is `LEVELS * (its place + 1) + its level`."""
 
     position: Position
-    sweep: str  # "forward" or "reverse"
-    depth: int  # how many such loops are around it
+    sweep: str  # "forward", "reverse", or both
     descending: bool
+    share: tuple[float, float] = (0.0, 1.0)  # of a step of the loop around it: from, and how much
 
 
 class Notes(NamedTuple):

@@ -93,7 +93,7 @@ class _Compilation:
         yield "final"
 
     def supervise(self, budgets: list[Value]) -> None:
-        self.polled = supervision.add_polls([*self.entries, *self.callees], self.entries[1:])
+        self.polled = supervision.add_polls(self.entries, self.callees)
         for each in (*self.entries, *self.callees):
             supervision.reserve_tapes(each)
         if budgets and budgets[0] in self.inputs:

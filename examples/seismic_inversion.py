@@ -122,7 +122,7 @@ def invert(
         return value, gradient.ravel()
 
     def show_sweep(name: str, fraction: float | None) -> None:
-        bar.set_postfix_str(f"{name.split()[0]} {fraction or 0:4.0%}")
+        bar.set_postfix_str(f"{name} {fraction or 0:4.0%}")
 
     def count(intermediate_result: OptimizeResult) -> None:
         bar.update()

@@ -1,5 +1,7 @@
 """Keeps a long run in hand: its loops look for Ctrl-C, and it asks for memory ahead of need."""
 
+from collections.abc import Iterator
+
 from enzpy.analysis.dependence import Dependence
 from enzpy.analysis.reductions import sums_in
 from enzpy.ir import opcodes
@@ -7,7 +9,7 @@ from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import ENDLESS, Block, For, Function, Loop, Op, Slot, Value, While, const
 from enzpy.ir.traverse import Nesting, defined_in, walk
 from enzpy.ir.types import holds_floats
-from enzpy.notes import Held, Polled, of_line
+from enzpy.notes import LEVELS, Held, Polled, of_line
 from enzpy.optimize.threads.work import Work
 
 _OF_ARRAYS = frozenset("array product stack entries serial blocks simd lanes".split())
@@ -26,35 +28,48 @@ def enforce_budget(entry: Function, budget: Value) -> None:
     entry.body.ops[:0] = b.block.ops
 
 
-def add_polls(functions: list[Function], reverse: list[Function]) -> tuple[Polled, ...]:
-    """Returns the loops, by their numbers. The `reverse` functions start in the reverse sweep."""
-    numbers: dict[Polled, int] = {}
+def add_polls(entries: list[Function], callees: list[Function]) -> tuple[Polled, ...]:
+    """Returns the loops, in the order of their numbers. A second entry is a reverse sweep."""
+    sites: dict[Polled, int] = {}
+    for function in (*entries, *callees):
+        dependence, sweep = (
+            Dependence(function),
+            "reverse" if function in entries[1:] else "forward",
+        )
+        found = list(_long_loops(function.body, sweep, ()))
+        polls = []
+        for loop, around, sweep in found:
+            level = min(len(around), LEVELS - 1) if function in entries else LEVELS - 1
+            level = LEVELS - 1 if "again" in loop.attrs else level
+            peers = [x for x, others, _ in found if others == around and "again" not in x.attrs]
+            share = (peers.index(loop) / len(peers), 1 / len(peers)) if level == 1 else (0.0, 1.0)
+            sweep = "forward and reverse" if "fused" in loop.attrs else sweep
+            assert loop.position is not None
+            site = Polled(of_line(loop.position), sweep, loop.descending, share)
+            number = LEVELS * sites.setdefault(site, len(sites) + 1) + level
+            before, inside = Builder(position=loop.position), Builder(position=loop.position)
+            cost = Work(loop, dependence).per_iteration(before, 1)
+            cost = before("max", cost, _LONG_CALL) if _calls(loop) else cost
+            stop = loop.start if loop.stop == ENDLESS else loop.stop
+            _call(inside, "poll", const(number), loop.counter, loop.start, stop, cost)
+            polls.append((loop, dependence.nesting.block_of[loop].ops, before, inside))
+        for loop, ops, before, inside in polls:
+            ops[ops.index(loop) : ops.index(loop)] = before.block.ops
+            loop.body.ops[:0] = inside.block.ops
+    return tuple(sites)
 
-    def visit(block: Block, sweep: str, depth: int) -> None:
-        ops, block.ops = block.ops, []
-        for op in ops:
-            sweep = "reverse" if op.code == "turn" else sweep
-            is_counted = isinstance(op, Loop) and not op.attrs.keys() & _WRAPPERS
-            if isinstance(op, Loop) and is_counted and op.position and _may_be_long(op, depth):
-                site = Polled(of_line(op.position), sweep, depth, op.descending)
-                before = Builder(block, op.position)
-                cost = Work(op, dependence).per_iteration(before, 1)
-                cost = before("max", cost, _LONG_CALL) if _calls(op) else cost
-                stop = op.start if op.stop == ENDLESS else op.stop
-                number, b = numbers.setdefault(site, len(numbers)), Builder(position=op.position)
-                _call(b, "poll", const(number), op.counter, op.start, stop, cost)
-                polls.append((op, b.block.ops))
-            for inner in () if op.attrs.keys() & _OF_ARRAYS else op.blocks:
-                visit(inner, sweep, depth + is_counted)
-            block.ops.append(op)
 
-    for function in functions:
-        dependence, polls = Dependence(function), list[tuple[Loop, list[Op]]]()
-        _ = dependence.ranges  # while every block is whole
-        visit(function.body, "reverse" if function in reverse else "forward", 0)
-        for loop, ops in polls:
-            loop.body.ops[:0] = ops
-    return tuple(numbers)
+def _long_loops(
+    block: Block, sweep: str, around: tuple[Loop, ...]
+) -> Iterator[tuple[Loop, tuple[Loop, ...], str]]:
+    for op in block.ops:
+        sweep, inner = "reverse" if op.code == "turn" else sweep, around
+        if isinstance(op, Loop) and not op.attrs.keys() & _WRAPPERS:
+            inner = (*around, op)
+            if op.position and _may_be_long(op, len(around)):
+                yield op, around, sweep
+        for each in () if op.attrs.keys() & _OF_ARRAYS else op.blocks:
+            yield from _long_loops(each, sweep, inner)
 
 
 def _calls(loop: Loop) -> bool:

@@ -6,13 +6,15 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 
+from enzpy.notes import LEVELS
 from enzpy.runtime.primitive import call_c, primitive, returns
 from enzpy.runtime.slots import I1, I64, call_owner, header_cell, of_header
-from enzpy.runtime.workspace import BUDGET, POLLED, Workspace
+from enzpy.runtime.workspace import BUDGET, PLACES, POLLED, Workspace
 
 # Costs are rough, so they only say when to look at the clock, which says when to call Python.
 PERIOD = 2**16  # of work, in cycles
 _TICK = 25  # 2**_TICK nanoseconds
+_PLACE = 4
 _I32, _TIME_UTC = ir.IntType(32), 1
 
 
@@ -34,10 +36,16 @@ def _lower_poll(context: Any, b: Any, _: Any, args: Sequence[Any]) -> Any:
     bits = b.sub(I64(64), call_c(b, "llvm.ctlz.i64", I64, [cost, I1(0)]))
     mask = b.lshr(I64(PERIOD - 1), bits)
     with b.if_then(cgutils.is_null(b, b.and_(b.not_(b.sub(counter, start)), mask)), likely=False):
+        first = b.add(I64(PLACES), b.mul(b.urem(loop, I64(LEVELS)), I64(_PLACE)))
+        place = b.gep(header_cell(b, ws, 0), [first])
+        for column, number in enumerate([loop, counter, start, stop]):
+            b.store(number, b.gep(place, [I64(column)]))
+        with b.if_then(b.icmp_signed("==", first, I64(PLACES))):
+            b.store(I64(0), header_cell(b, ws, PLACES + _PLACE))  # its inner loop is over
         now, last = _ticks(b), header_cell(b, ws, POLLED)
         with b.if_then(b.icmp_signed("!=", now, b.load(last)), likely=False):
             b.store(now, last)
-            _tell_owner(context, b, ws, "poll", [loop, counter, start, stop])
+            _tell_owner(context, b, ws, "poll", [])
     return context.get_dummy_value()
 
 

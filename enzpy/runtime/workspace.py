@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 
 from enzpy import meters
-from enzpy.notes import NO_NOTES, Notes
+from enzpy.notes import LEVELS, NO_NOTES, Notes
 from enzpy.runtime import room
 from enzpy.runtime.threads import team
 
-ROW, HEADER_ROWS = 8, 2
+ROW, HEADER_ROWS = 8, 3
 # The header: the id of the module's globals, the bytes that may be held without asking Python, the
 # bytes held, and 1 / 2**SLACK to spare.
 NAMESPACE, LIMIT, HELD, SLACK = range(4)
 # Then the least work for a thread (0: use none), their count (0: not yet asked), the id of the
 # Python workspace, and the address of a list: the pool's entry points, then the parts' handles.
 GRAIN, THREADS, OWNER, TEAM = range(4, 8)
-# Then the machine's bytes, the user's budget or 0, whether Python has raised in this call, and the
-# time of the last poll.
-MACHINE, BUDGET, STOPPED, POLLED = range(8, 12)
+# Then the machine's bytes, the user's budget or 0, whether Python has raised in this call, the
+# time of the last poll, and for each level of loops the arguments of its last poll.
+MACHINE, BUDGET, STOPPED, POLLED, PLACES = range(8, 13)
 RUN_PARTS, CLEAR_IN_PARTS, FIRST_PART = range(3)
 # A slot's row. It starts at a cache line in its block, and a loop may foresee what it will need.
 POINTER, CAPACITY, USED, BLOCK, FORESEEN = range(5)
@@ -74,10 +74,10 @@ class CompiledWorkspace:
         self._header[THREADS], self.knows_threads = 0, False
         self.is_large |= any(other.is_large for other in self._others)
 
-    def poll(self, loop: int, counter: int, start: int, stop: int) -> None:
+    def poll(self) -> None:
         """Running any Python lets a signal's handler run."""
         if self._first is None:
-            meters.advance(self._notes.polled, loop, counter, start, stop)
+            meters.advance(self._notes.polled, self._header[PLACES:].reshape(LEVELS, -1).tolist())
         elif self._first[STOPPED]:
             raise KeyboardInterrupt
 
@@ -171,6 +171,7 @@ class Workspace:
     def __init__(self, slots: int = 0, namespace: Any = None, notes: Notes = NO_NOTES) -> None:
         self.handle, self._notes = self, notes
         self.refused: dict[int, int] = {}
+        self._places: list[tuple[int, ...]] = [(0, 0, 0, 0)] * LEVELS
         self.arrays: dict[int, np.ndarray] = {}
         self.tapes: dict[int, list[Any]] = {}
         self.tops: dict[int, int] = {}
@@ -180,8 +181,10 @@ class Workspace:
     def of_part(self, part: int) -> "Workspace":
         return self._others.setdefault(part, Workspace()) if part else self
 
-    def poll(self, loop: int, counter: int, start: int, stop: int) -> None:
-        meters.advance(self._notes.polled, loop, counter, start, stop)
+    def poll(self, *place: int) -> None:
+        level = place[0] % LEVELS
+        self._places[level : level + 2] = place, (0, 0, 0, 0)
+        meters.advance(self._notes.polled, self._places)
 
     def free(self) -> None:
         """A debugger may want to see it."""

@@ -68,6 +68,19 @@ def test_progress_rises_through_both_sweeps(capsys):
     assert len(reports) == count and not capsys.readouterr().err
 
 
+def test_progress_rises_through_loops_within_loops():
+    def shots(x, count, steps):
+        total = 0.0
+        for shot in range(count):
+            total += marked(x * shot, steps)
+        return total
+
+    reports = []
+    with enzpy.progress(lambda _, fraction: reports.append(fraction)):
+        grad(shots)(np.ones(4000), 3, 10_000)
+    assert reports == sorted(reports) and len(set(reports)) > 3 and 2 / 3 <= reports[-1] < 1
+
+
 def test_a_tape_too_large_names_its_loop_its_size_and_the_cure():
     with pytest.raises(MemoryError) as caught:
         grad(taped)(np.ones(10**5), 10**9)

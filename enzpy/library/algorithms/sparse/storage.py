@@ -11,9 +11,9 @@ import numpy as np
 from scipy.sparse import sparray, spmatrix
 
 from enzpy.library.algorithms.tools import refuse_unless, varies
+from enzpy.sparse import INDEX_LIMIT
 
 UNKNOWN, UNTIDY = -1, -2
-_INDEX_LIMIT = 2**31
 
 
 def class_for(format: str, is_array: bool) -> Any:
@@ -28,7 +28,7 @@ def is_sparse(x: Any) -> bool:
 
 def require_small(count: int) -> None:
     refuse_unless(
-        count < _INDEX_LIMIT,
+        count < INDEX_LIMIT,
         "a sparse matrix with 2**31 rows, columns or entries is not supported",
         "Split it.",
     )
