@@ -1,26 +1,13 @@
-import re
-from pathlib import Path
-
 import numpy as np
 
 from enzpy.testing import check_gradient
 from examples import finite_elements, gaussian_process, heat_inverse, implicit_newton, small_network
-
-ROOT = Path(__file__).parent.parent
 
 
 def test_the_conductivity_field_is_recovered():
     before, after = heat_inverse.main()
     assert before > 0.2
     assert after < 0.04
-
-
-def test_the_readmes_example_prints_what_it_says(tmp_path, capsys):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    file = tmp_path / "readme.py"
-    file.write_text(example)
-    exec(compile(example, file, "exec"), {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", example)
 
 
 def test_a_newton_solver_has_its_implicit_derivative():

@@ -41,6 +41,7 @@ class HoldsArrays(Exception):
 
 def emit(c: Lowering, body: Block, given: list[Value], marker: object) -> list[Value]:
     """The first parameter is the depth. Returns the results of the outermost call."""
+    given = _drop_constant_parameters(body, given, marker)
     outer = captured(body)
     own = {value: Value(value.type) for value in outer}
     substitute_in(body, own)
@@ -49,6 +50,21 @@ def emit(c: Lowering, body: Block, given: list[Value], marker: object) -> list[V
     del body.params[len(body.params) - len(own) :]
     substitute_in(body, {param: value for value, param in own.items()})
     return _Writer(c, body, marker).run(given)
+
+
+def _drop_constant_parameters(body: Block, given: list[Value], marker: object) -> list[Value]:
+    """What is the same at every depth, such as an array's length, needs no place on the stack."""
+    calls = [op for op in walk(body.ops) if op.attrs.get("machine") is marker]
+    constant = {
+        param: first
+        for place, (param, first) in enumerate(zip(body.params, given, strict=True))
+        if place and all(op.args[place] in (param, first) for op in calls)
+    }
+    kept = [place for place, param in enumerate(body.params) if param not in constant]
+    substitute_in(body, constant)
+    for values in (body.params, *(op.args for op in calls)):
+        values[:] = [values[place] for place in kept]
+    return [given[place] for place in kept]
 
 
 class _Writer:
@@ -141,7 +157,7 @@ class _Writer:
                 or value.made_by("pool")
             ):
                 return
-            if not value.is_buffer:
+            if not value.is_buffer and not self.follows_from_depth(value):
                 loaded[value] = self.load(ahead, value, value.scalar_type, self.depth)
                 loaded[value].name = value.name
                 spilled.append(value)
@@ -158,6 +174,10 @@ class _Writer:
         substitute_in(block, loaded)
         block.ops[:0] = ahead.block.ops
         return spilled
+
+    def follows_from_depth(self, value: Value) -> bool:
+        op = value.made_by("add")
+        return op is not None and op.args[0] is self.depth and isinstance(op.args[1], Const)
 
     def new_number(self) -> Value:
         self.count += 1
@@ -243,15 +263,17 @@ class _Writer:
         return following
 
     def loop(self, b: Builder, op: Loop, rest: Callable[[Builder], Next]) -> Next:
-        head, done, variables = self.new_number(), self.new_number(), op.body.params
+        head, variables = self.new_number(), op.body.params
 
         def again(b: Builder, values: Sequence[Value]) -> Next:
             counter = b("add", op.counter, -1 if op.descending else 1)
             return self.jumping(b, head, variables, [counter, *values])
 
         def leave(b: Builder) -> Next:
-            finals = [*op.carried, op.counter][: len(op.results)]
-            return self.jumping(b, done, op.results, finals)
+            for result, final in zip(op.results, [*op.carried, op.counter], strict=False):
+                result.op = b.effect("select", TRUE, final, final)
+                result.op.results = [result]
+            return rest(b)
 
         def test(b: Builder) -> Next:
             more = b("ge", op.counter, op.start) if op.descending else b("lt", op.counter, op.stop)
@@ -263,5 +285,4 @@ class _Writer:
         first = b("sub", op.stop, 1) if op.descending else op.start
         following = self.jumping(b, head, variables, [first, *op.inits])
         self.state(head, test)
-        self.state(done, rest)
         return following

@@ -28,8 +28,8 @@ def rarely(indices: range) -> range:
 class LoopHints:
     """Attaches metadata to one function, whose blocks are lowered in the order of their labels."""
 
-    def __init__(self, module: Any, blocks: Any) -> None:
-        self._module = module
+    def __init__(self, module: Any, blocks: Any, has_masks: bool) -> None:
+        self._module, self._has_masks, self._width = module, has_masks, 0
         self._back_edges = {
             label: target
             for label, block in blocks.items()
@@ -55,11 +55,16 @@ class LoopHints:
         """Note a call, which may be of one of the functions above."""
         if marker in (simd, lanes, rarely):
             self._group = None if marker is rarely else self._node()
-            self._is_paired, self._is_rare = marker is lanes, marker is rarely
+            self._is_paired, self._is_rare, self._width = marker is lanes, marker is rarely, 0
 
-    def mark_long_chain(self) -> None:
-        """The loop has a long polynomial, so it gains from running two vectors side by side."""
+    def mark_long_chain(self, bits: int) -> None:
+        """The loop has a long polynomial, so it gains from running two vectors side by side.
+
+        With AVX-512 they are whole ones, and the last is masked, as a scalar costs no less.
+        """
         self._is_paired = True
+        if self._has_masks:
+            self._width = min(self._width or 512, 512 // bits)
 
     def mark_access(self, instruction: Any) -> None:
         if self._group is not None:
@@ -76,6 +81,9 @@ class LoopHints:
                 hints.append(["llvm.loop.parallel_accesses", self._group])
             if self.in_simd and self._is_paired:
                 hints.append(["llvm.loop.interleave.count", ir.IntType(32)(2)])
+            if self.in_simd and self._width:
+                hints.append(["llvm.loop.vectorize.width", ir.IntType(32)(self._width)])
+                hints.append(["llvm.loop.vectorize.predicate.enable", ir.IntType(1)(1)])
             if self._is_rare:
                 hints.append(["llvm.loop.vectorize.enable", ir.IntType(1)(0)])
             self._hints[header] = self._node(*map(self._module.add_metadata, hints))

@@ -38,7 +38,8 @@ class KernelLowering(lowering.Lower):
 
     def init(self) -> None:
         super().init()
-        self.hints = LoopHints(self.module, self.blocks)
+        features = self.context.codegen().magic_tuple()[2]
+        self.hints = LoopHints(self.module, self.blocks, "+avx512vl" in features.split(","))
         self.labels = {id(block): label for label, block in self.blocks.items()}
         made = [
             primitive_of(self.typeof(call.func.name))
@@ -165,7 +166,7 @@ class KernelLowering(lowering.Lower):
             return lowered
         lowered = super().lower_expr(result, expr)
         if self._calls_vecmath(expr) and self.hints.in_simd:
-            self.hints.mark_long_chain()
+            self.hints.mark_long_chain(result.bitwidth)
         elif self._calls_vecmath(expr) and self.has_much_math:
             lowered.attributes.add("noinline")  # each copy costs compile time, and gains little
         return lowered

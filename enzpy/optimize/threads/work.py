@@ -92,6 +92,8 @@ class Work:
     def _midway(self, b: Builder, value: Value) -> Value:
         """`value` when each loop that it depends on is half done."""
         op = value.op
+        if op is not None and op.code == "per_part":
+            return self._midway(b, op.args[0])
         if op is None or value not in self.inside:
             return value
         args = [self._midway(b, arg) for arg in op.args[: 2 if op.blocks else None]]

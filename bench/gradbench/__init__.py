@@ -1,0 +1,1 @@
+"""enzpy as a tool of GradBench, the public comparison of differentiators."""
