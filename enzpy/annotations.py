@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, SupportsIndex, TypeVar
 
 from enzpy.errors import ArgumentError
 
@@ -102,6 +102,10 @@ class Mode:
     def __repr__(self) -> str:
         text = f"ReverseSplitWidth({self.name}, {self.width})" if self.width else self.name
         return text if self.modified is None else f"ReverseSplitModified({text}, {self.modified})"
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """The ready-made modes are compared by identity, so they are pickled by name."""
+        return self.name if globals().get(self.name) is self else super().__reduce_ex__(protocol)
 
 
 Forward = Mode("Forward", with_primal=False, forward=True)

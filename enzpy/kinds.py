@@ -17,7 +17,7 @@ from enzpy import structures
 from enzpy.devices import driver
 from enzpy.devices.arrays import DeviceArray, is_device_array
 from enzpy.overlap import is_writable
-from enzpy.structures import is_library_module
+from enzpy.structures import StandInForFunction, is_library_module
 
 _INTEGERS = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64"
 DTYPES = {
@@ -191,8 +191,9 @@ def _kind_of_object(value: Any) -> Kind:
         return users
     function = python_function(value)
     if function is not None:
+        is_jitted = function is not value and not isinstance(value, StandInForFunction)
         return FunctionKind(
-            fingerprint(function.__code__), function is not value, _signature(value), _loops(value)
+            fingerprint(function.__code__), is_jitted, _signature(value), _loops(value)
         )
     if is_device_array(value):
         return OpaqueKind("an array on a GPU")
@@ -235,8 +236,12 @@ def layout_of(array: np.ndarray) -> str:
 
 
 def python_function(value: Any) -> FunctionType | None:
-    """The Python function that `value` is, or that numba's `jit` or `vectorize` wraps."""
-    if type(value).__module__.startswith("numba.") and type(value).__name__ != "GUFunc":
+    """The Python function that `value` is, or that enzpy or numba's `jit` or `vectorize` wraps."""
+    if type(value) is FunctionType:
+        return value
+    if isinstance(value, StandInForFunction):
+        value = value.__call__
+    elif type(value).__module__.startswith("numba.") and type(value).__name__ != "GUFunc":
         value = getattr(getattr(value, "_dispatcher", value), "py_func", None)
     return value if type(value) is FunctionType else None
 
@@ -252,6 +257,7 @@ def with_recipe(made: Any, options: dict[str, Any], *functions: Any) -> Any:
 
 def has_recipe(value: Any) -> bool:
     """A user's decorator may have copied the attribute to a function of its own."""
+    value = value.__call__ if isinstance(value, StandInForFunction) else value
     return (
         type(value) is FunctionType
         and hasattr(value, RECIPE)

@@ -3,13 +3,15 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from enzpy import forms, kinds
 from enzpy.annotations import Const
 from enzpy.errors import ArgumentError
 
 Function = Callable[..., Any]
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class _Inferred:
@@ -29,7 +31,7 @@ class ConstWithShadow(Const):
         self.val, self.dval = val, dval
 
 
-def _wrapped(fn: Function, kind: str, options: dict[str, Any], *rules: Function | None) -> Function:
+def wrapped(fn: Function, kind: str, options: dict[str, Any], *rules: Function | None) -> Function:
     for each in (fn, *filter(None, rules)):
         if not callable(each):
             raise ArgumentError(f"{kind} takes functions, not {type(each).__name__!r}")
@@ -71,34 +73,34 @@ def _returning(returns: Any) -> dict[str, Any]:
     return {"returns": form}
 
 
-def inactive(fn: Function, returns: Any = INFERRED) -> Function:
+def inactive(fn: Callable[P, R], returns: Any = INFERRED) -> Callable[P, R]:
     """`fn`, with the promise that no derivative flows through it. It may be any Python.
 
     `returns` gives the type of the result where enzpy cannot tell: `float`, `int`, an example such
     as `np.empty((0, 0))`, or a tuple of those.
     """
-    return _wrapped(fn, "inactive", _returning(returns))
+    return wrapped(fn, "inactive", _returning(returns))
 
 
-def with_partials(fn: Function, *partials: Function | None) -> Function:
+def with_partials(fn: Callable[P, R], *partials: Function | None) -> Callable[P, R]:
     """`fn`, a function of numbers, with its derivative by each argument in turn.
 
     Each partial takes the same arguments as `fn`. None stands for one that does not exist.
     """
     if not partials:
         raise ArgumentError("with_partials needs a partial derivative for each argument")
-    return _wrapped(fn, "with_partials", {}, *partials)
+    return wrapped(fn, "with_partials", {}, *partials)
 
 
 def with_rules(
-    fn: Function,
+    fn: Callable[P, R],
     *,
     forward: Function | None = None,
     augmented: Function | None = None,
     reverse: Function | None = None,
     mutates: int | Iterable[int] = (),
     returns: Any = INFERRED,
-) -> Function:
+) -> Callable[P, R]:
     """`fn`, with rules that enzpy uses in place of its source.
 
     Each rule takes the arguments as annotations, which have `.val` and `.dval`.
@@ -116,7 +118,7 @@ def with_rules(
         raise ArgumentError(f"`mutates` takes the positions of arguments, not {mutates!r}")
     options = {"mutates": places, **_returning(returns), **_parameters(fn)}
     options["arity"] = max(_required(forward), _required(augmented), _required(reverse) - 2)
-    return _wrapped(fn, "with_rules", options, forward, augmented, reverse)
+    return wrapped(fn, "with_rules", options, forward, augmented, reverse)
 
 
 def _parameters(fn: Function) -> dict[str, Any]:

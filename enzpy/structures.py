@@ -33,6 +33,13 @@ _NEUTRAL_BASES = frozenset("builtins abc typing types enum collections.abc numbe
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 
 
+class StandInForFunction:
+    """An object of enzpy's that counts as the Python function in its `__call__`."""
+
+    __slots__ = ("__call__",)  # so that a call enters no other Python frame
+    __call__: Any
+
+
 def _by_class(question: Callable[[Any], T]) -> Callable[[Any], T]:
     return lru_cache(maxsize=1024)(question)
 
@@ -259,7 +266,7 @@ def _differs(new: Any, old: Any) -> bool:
 @_by_class
 def storage_of(cls: type) -> Any:
     """The basic type that stores a `cls`: `float` for any float scalar, None if it is opaque."""
-    if issubclass(cls, Enum):
+    if issubclass(cls, Enum | StandInForFunction):
         return None
     if issubclass(cls, float | complex | np.inexact):
         return float

@@ -1,7 +1,7 @@
 """`jvp` and `hvp`: derivatives along a direction that the caller gives."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from enzpy.interface import Overlaps
 from enzpy.kinds import ArrayKind
 from enzpy.overlap import mirrored
 from enzpy.shadows import holds_floats
+
+R = TypeVar("R")
+X = TypeVar("X")
 
 
 def _tangents_of(
@@ -87,7 +90,7 @@ def _private_tangents(
     return arrays, [leaf for number, leaf in given.items() if not code.inputs[number].is_array]
 
 
-def jvp(f: Any, primals: Sequence[Any], tangents: Sequence[Any], /) -> tuple[Any, Any]:
+def jvp(f: Callable[..., R], primals: Sequence[Any], tangents: Sequence[Any], /) -> tuple[R, Any]:
     """`f(*primals)`, and its derivative along `tangents`. A tangent of None stands for zero."""
     if not all(isinstance(each, tuple | list) for each in (primals, tangents)):
         raise ArgumentError("jvp takes a tuple of arguments and a tuple of their tangents")
@@ -125,7 +128,7 @@ def first_only(f: Any, x: Any, rest: Sequence[Any]) -> tuple[list[Any], list[boo
     return copies.bare_or_const(f, (x, *rest))[0], [True, *[False] * len(rest)]
 
 
-def hvp(f: Any, x: Any, v: Any, /, *rest: Any, memory: Size | None = None) -> Any:
+def hvp(f: Callable[..., Any], x: X, v: Any, /, *rest: Any, memory: Size | None = None) -> X:
     """The Hessian of `f(x, *rest)` in `x`, times `v`. It fits SciPy's `hessp`."""
     f = within_budget(f, memory)
     values, active = first_only(f, x, rest)

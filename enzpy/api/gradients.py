@@ -1,7 +1,7 @@
 """`gradient`, `grad` and `vjp`."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -24,9 +24,13 @@ from enzpy.api.memory import CallersShadows, Shadows, complete, make_private
 from enzpy.api.thunks import Tape
 from enzpy.checkpoints import Size, within_budget
 from enzpy.errors import ArgumentError
-from enzpy.interface import Request
+from enzpy.interface import Overlaps, Request
+from enzpy.pickling import Picklable
 from enzpy.shadows import holds_floats, make_zero_
 from enzpy.structures import Structure
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 def _differentiate(
@@ -110,19 +114,25 @@ def _overwrite(x: Any, target: Any, source: Any, seen: set[int] | None = None) -
 
 
 def vjp(
-    f: Any, /, *args: Any, memory: Size | None = None
-) -> tuple[Any, Callable[..., tuple[Any, ...]]]:
+    f: Callable[..., R], /, *args: Any, memory: Size | None = None
+) -> tuple[R, Callable[..., tuple[Any, ...]]]:
     """`f(*args)`, and a function from a cotangent of that value to one for each argument."""
     f = within_budget(f, memory)
     values, active = bare_or_const(f, args)
     request = request_for_copies(active, with_primal=True, split=True)
     if wants_gpu(f, values):
         return split_on_gpu.vjp(f, values, request)
-    code, inputs, overlaps = prepare(f, values, request)
+    return value_and_pullback(f, values, *prepare(f, values, request))
+
+
+def value_and_pullback(
+    f: Any, values: Sequence[Any], code: Specialization, inputs: list[Any], overlaps: Overlaps
+) -> tuple[Any, Callable[..., tuple[Any, ...]]]:
+    """Runs the forward pass of a call that `prepare` has made ready."""
     tape = Tape(code, f, values, inputs, overlaps)
     structure = [
-        Structure(value).mapped(lambda leaf, _: leaf) if each else None
-        for value, each in zip(values, active, strict=True)
+        Structure(value).mapped(lambda leaf, _: leaf) if role.active else None
+        for value, role in zip(values, code.request.roles, strict=True)
     ]
 
     def pullback(seed: Any = None, /) -> tuple[Any, ...]:
@@ -136,8 +146,8 @@ def vjp(
 
 
 def grad(
-    f: Any, argnums: int | Sequence[int] = 0, *, memory: Size | None = None
-) -> Callable[..., Any]:
+    f: Callable[P, Any], argnums: int | Sequence[int] = 0, *, memory: Size | None = None
+) -> Callable[P, Any]:
     """A function like `f` that returns its derivative by the arguments at `argnums`.
 
     With `memory`, in bytes or as "500 MB", time loops are checkpointed so that the tape fits.
@@ -146,8 +156,12 @@ def grad(
 
 
 def value_and_grad(
-    f: Any, argnums: int | Sequence[int] = 0, has_aux: bool = False, *, memory: Size | None = None
-) -> Callable[..., Any]:
+    f: Callable[P, R],
+    argnums: int | Sequence[int] = 0,
+    has_aux: bool = False,
+    *,
+    memory: Size | None = None,
+) -> Callable[P, tuple[R, Any]]:
     """Like `grad`, but returns `(value, gradient)`.
 
     With `has_aux`, `f` returns `(value, aux)` and the result is `((value, aux), gradient)`.
@@ -155,7 +169,7 @@ def value_and_grad(
     return _transformed(within_budget(f, memory), argnums, with_value=True, has_aux=has_aux)
 
 
-def _positional(
+def positional(
     f: Any, args: tuple[Any, ...], keywords: dict[str, Any], count: int
 ) -> tuple[Any, ...]:
     """`args`, extended from keywords and defaults to `count` items if it can be."""
@@ -185,7 +199,7 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
 
     def general(args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         form = len(args), *keywords
-        args = _positional(f, args, keywords, max(asked, default=-1) + 1)
+        args = positional(f, args, keywords, max(asked, default=-1) + 1)
         if not all(-len(args) <= number < len(args) for number in asked):
             raise ArgumentError(
                 f"argnums is {argnums!r}, but there are {len(args)} positional arguments"
@@ -236,4 +250,5 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
     differentiated.__wrapped__ = kinds.python_function(f) or f  # type: ignore[attr-defined]
     numbers = int(asked[0]) if single else tuple(map(int, asked))
     options = {"kind": "grad", "argnums": numbers, "with_value": with_value, "has_aux": has_aux}
-    return kinds.with_recipe(differentiated, options, f)
+    kinds.with_recipe(differentiated, options, f)
+    return Picklable(differentiated, _transformed, f, numbers, with_value, has_aux)

@@ -137,6 +137,8 @@ class GuardWriter:
             code = kinds.python_function(sample).__code__  # type: ignore[union-attr]
             function = (
                 v
+                if type(sample) is FunctionType
+                else f"{v}.__call__"
                 if not kind.jitted
                 else f"{v}.py_func"
                 if hasattr(sample, "py_func")

@@ -16,6 +16,24 @@ from enzpy.devices.arrays import outline_of
 from enzpy.interface import Request, with_values
 
 
+class Source(str):
+    """Python text, which a notebook shows highlighted and IPython shows without quotes."""
+
+    __slots__ = ()
+
+    def _repr_html_(self) -> str:
+        from pygments import highlight
+        from pygments.formatters.html import HtmlFormatter
+        from pygments.lexers.python import PythonLexer
+
+        # Inline styles survive a page that strips <style>, and their own background a dark theme.
+        formatter = HtmlFormatter(noclasses=True, prestyles="background: inherit; color: black")
+        return highlight(str(self), PythonLexer(), formatter)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
 def source(mode: Mode, f: Any, *args: Any) -> str:
     """The text of the module that `autodiff(mode, f, *args)` or its thunks would run.
 
@@ -34,7 +52,7 @@ def source(mode: Mode, f: Any, *args: Any) -> str:
     request = request_for(mode, returns, list(map(type, annotated)), width)
     if on_gpu or driver.is_kernel(f):
         request = for_gpu(f, request, launch.rank if launch else 0)
-    return text_of(f, arguments.values_of(annotated), request)
+    return Source(text_of(f, arguments.values_of(annotated), request))
 
 
 def for_gpu(f: Any, request: Request, rank: int) -> Request:

@@ -234,7 +234,12 @@ def jacobian(mode: Any, /, *call: Any, chunk: int | None = None, memory: Size | 
 
 
 def hessian(
-    f: Any, x: Any, /, *rest: Any, chunk: int | None = None, memory: Size | None = None
+    f: Callable[..., Any],
+    x: Any,
+    /,
+    *rest: Any,
+    chunk: int | None = None,
+    memory: Size | None = None,
 ) -> Any:
     """The second derivative of `f(x, *rest)` in `x`, shaped `x.shape + x.shape`."""
     f, args = within_budget(f, memory), (x, *rest)

@@ -58,9 +58,11 @@ class _Writer:
     def zero_shadows(self, numbers: list[int]) -> None:
         for number in numbers:
             kind = self.kind(number)
-            options = self.constant(np.dtype(kind.dtype)) + ", 'F'" * (kind.layout == "F")
-            shape = f"{self.inputs[number]}.shape"
-            self.lines.append(f"d{number} = {self.constant(np.zeros)}({shape}, {options})")
+            # NumPy is quicker with a bare length, and without a dtype to look at.
+            shape = ("len({})" if kind.rank == 1 else "{}.shape").format(self.inputs[number])
+            dtype = f", {self.constant(np.dtype(kind.dtype))}" * (kind.dtype != "float64")
+            options = dtype + ", order='F'" * (kind.layout == "F")
+            self.lines.append(f"d{number} = {self.constant(np.zeros)}({shape}{options})")
 
     @property
     def has_derivative(self) -> bool:
@@ -81,7 +83,8 @@ class _Writer:
         executable, constant = self.executable, self.constant
         passed = ", ".join(["workspace.handle", *self.inputs, *derivatives])
         self.lines += [
-            f"workspace = {constant(executable.check_out)}()",
+            f"try: workspace = {constant(executable.spare)}.pop()",  # `check_out`, less its frame
+            f"except IndexError: workspace = {constant(executable.new_workspace)}()",
             f"try: flat = {constant(executable.entries[0])}({passed})",
             "except BaseException: workspace.free(); raise",
             f"{constant(executable.check_in)}(workspace)",

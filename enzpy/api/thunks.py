@@ -23,6 +23,7 @@ from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps, result_leaves, takes_seed
 from enzpy.kinds import ArrayKind, TupleKind
 from enzpy.overlap import overlap_groups
+from enzpy.pickling import Parcel
 from enzpy.shadows import make_zero
 
 
@@ -106,6 +107,7 @@ class Thunk:
     classes: tuple[type, ...]
     check: Callable[[Sequence[Any]], None] = field(repr=False)
     run: Callable[..., Any] = field(repr=False)
+    subject: Parcel = field(repr=False)  # one for both passes, so that one pickle keeps them a pair
 
     def __call__(self, *args: Any) -> Any:
         if driver.in_simulated_kernel():
@@ -113,6 +115,14 @@ class Thunk:
 
             return simulated.call_thunk(self, args)
         return self.run(*args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _thunk_again, (self.part, self.mode, self.subject, self.returns, *self.classes)
+
+
+def _thunk_again(part: str, mode: Mode, *call: Any) -> Thunk:
+    made = autodiff_thunk(mode, *call)
+    return made if mode.forward else made[part == "reverse"]
 
 
 def autodiff_thunk(
@@ -230,8 +240,10 @@ def autodiff_thunk(
         shadows.finish()
         return (shadowing.deliver(code, arguments.lanes_of(args, width), scalars, lanes),)
 
+    subject = Parcel(launched)
+
     def thunk(run: Callable[..., Any]) -> Thunk:
-        return Thunk(run.__name__, mode, f, returns, classes, check, run)
+        return Thunk(run.__name__, mode, f, returns, classes, check, run, subject)
 
     return thunk(whole) if mode.forward else (thunk(forward), thunk(reverse))
 
