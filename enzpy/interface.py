@@ -33,6 +33,7 @@ class Request(NamedTuple):
     # Or, on a GPU: a whole "kernel", a function that one "thread" calls, or one to "offload".
     target: str = "cpu"
     rank: int = 0  # the axes of a kernel's launch; 0 for all that it reads
+    new_shadows: bool = False  # no shadow is the caller's, so none need start at zero
 
 
 class Input(NamedTuple):
@@ -231,6 +232,7 @@ class Generated:
     saved: int = 0  # for one thread in split mode: how many values go from pass to pass
     on_gpu: bool = False
     notes: Notes = NO_NOTES
+    uncleared: tuple[int, ...] = ()  # the inputs whose shadows need not start at zero
 
     @cached_property
     def shadowed(self) -> tuple[int, ...]:

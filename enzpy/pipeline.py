@@ -1,6 +1,7 @@
 """The compiler's stages, in order."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from enzpy.backend import supervision
@@ -28,6 +29,7 @@ from enzpy.ir.types import INT
 from enzpy.ir.verifier import verify
 from enzpy.notes import Notes, Polled
 from enzpy.optimize import schedule
+from enzpy.optimize.fresh_shadows import overwrite_shadow
 from enzpy.optimize.products import call_blas
 from enzpy.optimize.threads import share_loops
 from enzpy.settings import Settings
@@ -57,6 +59,8 @@ class _Compilation:
         self.entries = [self.function]
         self.callees: list[Function] = []
         self.polled: tuple[Polled, ...] = ()
+        self.owns_shadows = request.new_shadows and not overlaps and settings.optimize
+        self.uncleared: list[int] = []
 
     def stages(self) -> Iterator[str]:
         function, request, run = self.function, self.request, self.modes.run
@@ -74,9 +78,9 @@ class _Compilation:
             function.body.params.append(self.first)
         elif not request.split:
             check_seeds_early(function)
-        sparse = [self.use_sparsity] * request.matrix
+        on_seeds = [self.use_sparsity] * request.matrix + [self.skip_zeroing] * self.owns_shadows
         threads = self.modes.settings.threads and self.modes.settings.optimize
-        run(function, schedule.after(self.varying if request.width else None, sparse, threads))
+        run(function, schedule.after(self.varying if request.width else None, on_seeds, threads))
         call_blas(function)  # after the optimiser, which does not know what a product touches
         if request.matrix:
             self.fill_matrix()
@@ -163,6 +167,10 @@ class _Compilation:
         sparsity.narrow_to_seeds(function, seeds, self.first, self.request.width)
         if is_reverse:
             sparsity.skip_idle_loops(function, self.varying())
+
+    def skip_zeroing(self, function: Function) -> None:
+        arrays = (param for param in self.active if param in function.shadows)
+        self.uncleared = [self.inputs.index(x) for x in arrays if overwrite_shadow(function, x)]
 
     def fill_matrix(self) -> None:
         function, method, width = self.function, self.request.method, self.request.width
@@ -271,4 +279,5 @@ def generate(trace: Trace, request: Request, overlaps: Overlaps, settings: Setti
     for entry in compilation.entries if settings.verify else ():
         verify(entry, after="the last stage")
     lines = {note: None for each in (trace.function, *compilation.callees) for note in each.notes}
-    return emit(*written, Notes(tuple(lines), polled=compilation.polled))
+    generated = emit(*written, Notes(tuple(lines), polled=compilation.polled))
+    return replace(generated, uncleared=tuple(compilation.uncleared))

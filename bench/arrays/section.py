@@ -19,7 +19,7 @@ from bench.timing import best_times
 from bench.workload import Workload
 from enzpy import UnsupportedError, value_and_grad
 
-LEAST_MEAN_OVER_JAX = 1.8
+LEAST_MEAN_OVER_JAX = 2.2
 LEAST_OVER_JAX = 0.9
 MOST_FIRST_CALL_SECONDS = 5.0
 MANY_POINTS = 4000

@@ -14,8 +14,8 @@ from bench.timing import best_times
 from bench.workload import Function, Workload
 from enzpy import grad, testing, value_and_grad
 
-MOST_OVER_PRIMAL = 2.2
-LEAST_OVER_JAX = 2.5
+MOST_OVER_PRIMAL = 1.6
+LEAST_OVER_JAX = 3.3
 
 
 def compile_primal(workload: Workload) -> Function:

@@ -1,9 +1,9 @@
 """Time against memory. Each long run has a process of its own, whose peak the system reports."""
 
 import multiprocessing
-import resource
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import enzpy
@@ -31,13 +31,19 @@ class Run(NamedTuple):
     disagreements: list[str]
 
 
+def peak_megabytes() -> float:
+    """Not from getrusage, whose peak starts at that of the parent."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
 def long_run(snapshots: int | None, memory: str | None) -> Run:
     start = burgers.waves(CELLS)
     call = partial(enzpy.value_and_grad(burgers.marked), start, STEPS, snapshots)
     if memory:
         call = partial(enzpy.value_and_grad(burgers.plain, memory=memory), start, STEPS)
     value, gradient = call()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    peak = peak_megabytes()
 
     short = partial(enzpy.value_and_grad(burgers.plain), start, SHORT)
     seconds = {"short": best_times({"": short}, rounds=10)[""] / SHORT}

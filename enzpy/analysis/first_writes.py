@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from enzpy.analysis.aliases import Aliases
 from enzpy.analysis.strides import follows_counter
 from enzpy.ir import opcodes
-from enzpy.ir.nodes import ONE, ZERO, For, Op, Value
+from enzpy.ir.nodes import ONE, ZERO, Block, For, Op, Value
 from enzpy.ir.traverse import Nesting, defined_in
 
 
@@ -34,14 +34,21 @@ def first_writes(aliases: Aliases, nesting: Nesting) -> set[Op]:
     return found
 
 
-def covering_nest(write: Op, allocation: Op, nesting: Nesting) -> For | None:
-    """The outermost of the loops that take `write` to each element once."""
+def covered_shape(write: Op, block: Block, nesting: Nesting) -> tuple[For, list[Value]] | None:
+    """The loop of `block` that takes `write` once to each element of a shape, and that shape."""
     lengths: dict[Value, Value] = {}
     op, nest = write, None
-    while nesting.block_of[op] is not nesting.block_of[allocation]:
+    while nesting.block_of[op] is not block:
         op = nesting.owner[nesting.block_of[op]]
         if not isinstance(op, For) or op.start is not ZERO or "product" in op.attrs:
             return None
         lengths[op.counter], nest = op.stop, op
-    covered = [ONE if i is ZERO else lengths.pop(i, None) for i in opcodes.indices(write)]
-    return nest if covered == allocation.args and not lengths else None
+    found = [ONE if i is ZERO else lengths.pop(i, None) for i in opcodes.indices(write)]
+    shape = [length for length in found if length is not None]
+    return (nest, shape) if nest and shape == found and not lengths else None
+
+
+def covering_nest(write: Op, allocation: Op, nesting: Nesting) -> For | None:
+    """The outermost of the loops that take `write` to each element once."""
+    found = covered_shape(write, nesting.block_of[allocation], nesting)
+    return found[0] if found and found[1] == allocation.args else None

@@ -31,7 +31,7 @@ def new_shadows(
             arrays = mirrored(primals, False) if form == "plain" else _in_step(primals, lanes)
             made.update(zip(((level, n) for n in group), arrays, strict=True))
         elif form == "plain":
-            made[level, number] = memory.zeros_for(code.inputs[number], inputs[number])
+            made[level, number] = memory.new_shadow(code.inputs[number], inputs[number])
         else:
             made[level, number] = _zeros_with_lanes(code, number, inputs[number], lanes)
     return [made.get((level, number)) for number, level, _ in generated.shadows]

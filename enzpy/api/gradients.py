@@ -20,7 +20,7 @@ from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu import split as split_on_gpu
 from enzpy.api.gpu import whole as on_gpu
 from enzpy.api.gpu.call import wants_gpu
-from enzpy.api.memory import CallersShadows, Shadows, complete, make_private
+from enzpy.api.memory import CallersShadows, Shadows, complete, make_private, new_shadow
 from enzpy.api.thunks import Tape
 from enzpy.checkpoints import Size, within_budget
 from enzpy.errors import ArgumentError
@@ -40,9 +40,11 @@ def _differentiate(
     if wants_gpu(f, values):
         derivs, value = on_gpu.differentiate(f, values, request)
         return derivs, value, None
-    code, inputs, overlaps = prepare(f, values, request)
+    code, inputs, overlaps = prepare(f, values, request._replace(new_shadows=True))
     seeds, executable = unit_seed(code), code.executable(overlaps, f, values)
-    shadows: Shadows = {}
+    shadows: Shadows = {
+        n: new_shadow(code.inputs[n], inputs[n], np.empty) for n in executable.generated.uncleared
+    }
     given = complete(code, executable.generated.shadowed, inputs, overlaps, shadows)
     flat = iter(executable.run(*inputs, *given, *seeds))
     value = results.rebuild_result(code.interface.result, flat) if request.with_primal else None
@@ -223,7 +225,7 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
         derivs, value, code = _differentiate(f, values, request)
         # Another lookup would gather a long list again, which no launcher takes anyway.
         is_direct = form == (len(values),) and code and launcher.takes_directly(code)
-        if is_direct and (known := Site.of(f, request).lookup(f, values)):
+        if code and is_direct and (known := Site.of(f, code.request).lookup(f, values)):
             launch = launcher.for_gradient(known[0], f, values, places, single)
             quick[:] = launch, settings.current, len(values)
         found = derivs[places[0]] if single else tuple(derivs[place] for place in places)

@@ -62,7 +62,8 @@ class _Writer:
             shape = ("len({})" if kind.rank == 1 else "{}.shape").format(self.inputs[number])
             dtype = f", {self.constant(np.dtype(kind.dtype))}" * (kind.dtype != "float64")
             options = dtype + ", order='F'" * (kind.layout == "F")
-            self.lines.append(f"d{number} = {self.constant(np.zeros)}({shape}{options})")
+            make = np.empty if number in self.executable.generated.uncleared else np.zeros
+            self.lines.append(f"d{number} = {self.constant(make)}({shape}{options})")
 
     @property
     def has_derivative(self) -> bool:

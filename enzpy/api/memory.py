@@ -33,8 +33,8 @@ def make_private(code: Specialization, inputs: list[Any], overlaps: Overlaps) ->
                 inputs[number] = copy
 
 
-def zeros_for(given: Input, primal: np.ndarray) -> np.ndarray:
-    return np.zeros(primal.shape, primal.dtype, "F" if given.kind.layout == "F" else "C")  # type: ignore[union-attr]
+def new_shadow(given: Input, primal: np.ndarray, make: Any = np.zeros) -> np.ndarray:
+    return make(primal.shape, primal.dtype, "F" if given.kind.layout == "F" else "C")  # type: ignore[union-attr]
 
 
 def complete(
@@ -52,7 +52,7 @@ def complete(
             )
     for number in wanted:
         if number not in shadows:
-            shadows[number] = zeros_for(code.inputs[number], inputs[number])
+            shadows[number] = new_shadow(code.inputs[number], inputs[number])
     return [shadows[number] for number in wanted]
 
 
@@ -147,7 +147,7 @@ class CallersShadows:
         fresh = (
             mirrored(primals, copy=False)
             if shared
-            else [zeros_for(code.inputs[group[0]], primals[0])]
+            else [new_shadow(code.inputs[group[0]], primals[0])]
         )
         for number, stand_in in zip(group, fresh, strict=True):
             if (is_written or self._forward) and not self._zeroed:

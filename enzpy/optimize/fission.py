@@ -31,7 +31,7 @@ _LARGEST_BODY = 400
 def split_serial_parts(function: Function, batched: Set[Value] = frozenset()) -> None:
     """The values that will be `batched` are vectors already, so they count as serial."""
     dependence = Dependence(function)
-    loops = [op for op in walk(function.body.ops) if isinstance(op, For) and not op.descending]
+    loops = [op for op in walk(function.body.ops) if isinstance(op, For)]
     tails: dict[Op, list[Op] | None] = {
         loop: _serial_part(loop, dependence, batched) for loop in loops
     }
@@ -71,6 +71,7 @@ def _serial_part(loop: For, dependence: Dependence, batched: Set[Value]) -> list
             clashes = op.code in opcodes.ACCESSES and any(
                 not commute(op, other)
                 and not dependence.aliases.distinct(op.args[0], other.args[0])
+                and not _reads_ahead_of(op, other, loop, dependence)
                 for other in ordered
             )
             if (
@@ -97,6 +98,18 @@ def _serial_part(loop: For, dependence: Dependence, batched: Set[Value]) -> list
     return [op for op in loop.body.ops if op in tail]
 
 
+def _reads_ahead_of(load: Op, store: Op, loop: For, dependence: Dependence) -> bool:
+    """Whether the cell is this iteration's own, and is read before it is overwritten."""
+    ops = loop.body.ops
+    return (
+        (load.code, store.code) == ("load", "store")
+        and load.args == store.args[:-1]
+        and loop.counter in load.args
+        and dependence.aliases.index_alike(load.args[0], store.args[0])
+        and store in ops[ops.index(load) :]
+    )
+
+
 class _Fission:
     def __init__(self, loop: For, tail: list[Op], buffers: Builder) -> None:
         self.loop, self.tail, self.buffers = loop, tail, buffers
@@ -112,7 +125,7 @@ class _Fission:
     def write(self, b: Builder) -> None:
         loop = self.loop
         count = b("floordiv", b("add", b("sub", loop.stop, loop.start), _BLOCK - 1), _BLOCK)
-        outer = b.for_loop(ZERO, count, name="block")
+        outer = b.for_loop(ZERO, count, loop.descending, "block")
         outer.attrs.update(loop.attrs)
         params = [outer.carry(init, param.name)[0] for init, param, _, _ in loop.lanes()]
         outer.results = loop.results
@@ -122,7 +135,9 @@ class _Fission:
         first = b("add", b("mul", outer.counter, _BLOCK, exact=True), loop.start)
         first.name = "first"
         stop = b("min", b("add", first, _BLOCK), loop.stop)
-        vector, serial = (b.for_loop(first, stop, name=loop.counter.name) for _ in range(2))
+        vector, serial = (
+            b.for_loop(first, stop, down, loop.counter.name) for down in (False, loop.descending)
+        )
         vector.body.ops, serial.body.ops = self.head, self.tail
         renamed: dict[Loop, dict[Value, Value]] = {
             each: {loop.counter: each.counter} for each in (vector, serial)

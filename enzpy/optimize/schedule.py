@@ -32,6 +32,7 @@ from enzpy.optimize.simplify import simplify
 from enzpy.optimize.small_arrays import scalarise_small_arrays
 from enzpy.optimize.sparse_adjoints import skip_zero_adjoints
 from enzpy.optimize.strips import remove_inner_broadcasts
+from enzpy.optimize.transposing import pack_columns
 from enzpy.optimize.unroll import unroll
 from enzpy.optimize.zeroing import delay_zeroing, skip_needless_zeroing
 
@@ -110,18 +111,19 @@ _AFTER: list[Pass] = [
 
 
 def after(
-    batched: Callable[[], Set[Value]] | None, sparse: Sequence[Pass] = (), threads: bool = False
+    batched: Callable[[], Set[Value]] | None, on_seeds: Sequence[Pass] = (), threads: bool = False
 ) -> list[Pass]:
     """`batched` finds the values that will be vectors, whose loops need not vectorise as well.
 
-    The `sparse` passes know which of those are zero.
+    The passes `on_seeds` know which seeds and shadows are zero.
     """
     if batched is None:
-        shaping, fission = [*_SHAPE_INNER_LOOPS, *[block_scatters] * threads], split_serial_parts
-        return [*_AFTER, *shaping, *_TUNE_INNER_LOOPS, fission, *TIDY, delay_zeroing, mark_simd]
+        shaping = [*_SHAPE_INNER_LOOPS, *[block_scatters] * threads]
+        tuning = [*_TUNE_INNER_LOOPS, pack_columns, split_serial_parts, *TIDY]
+        return [*_AFTER, *on_seeds, *shaping, *tuning, delay_zeroing, mark_simd]
     return [
         *_AFTER,
-        *sparse,
+        *on_seeds,
         split_boundaries,
         hoist_invariants,
         *TIDY,
