@@ -1,7 +1,19 @@
 """Enzyme for Python: derivatives of unmodified Python, NumPy and numba code."""
 
 from enzpy import nn, settings
-from enzpy.annotations import (
+from enzpy.api.annotating import guess_activity, onehot
+from enzpy.api.autodiff import autodiff
+from enzpy.api.deferred import autodiff_deferred
+from enzpy.api.directional import hvp, jvp
+from enzpy.api.explaining import explain
+from enzpy.api.gradients import grad, gradient, gradient_, value_and_grad, vjp
+from enzpy.api.inspection import source
+from enzpy.api.jacobians import hessian, jacobian
+from enzpy.api.thunks import autodiff_thunk
+from enzpy.data.shadows import make_zero, make_zero_
+from enzpy.data.vectors import flatten
+from enzpy.errors import ArgumentError, DeviceError, EnzpyError, MissingRuleError, UnsupportedError
+from enzpy.marks.annotations import (
     Active,
     BatchDuplicated,
     BatchDuplicatedNoNeed,
@@ -21,52 +33,31 @@ from enzpy.annotations import (
     ReverseWithPrimal,
     stop_gradient,
 )
-from enzpy.api.annotating import guess_activity, onehot
-from enzpy.api.autodiff import autodiff
-from enzpy.api.deferred import autodiff_deferred
-from enzpy.api.directional import hvp, jvp
-from enzpy.api.explaining import explain
-from enzpy.api.gradients import grad, gradient, gradient_, value_and_grad, vjp
-from enzpy.api.inspection import source
-from enzpy.api.jacobians import hessian, jacobian
-from enzpy.api.thunks import autodiff_thunk
-from enzpy.checkpoints import checkpoint
-from enzpy.errors import ArgumentError, DeviceError, EnzpyError, MissingRuleError, UnsupportedError
-from enzpy.meters import progress
-from enzpy.rules import inactive, with_partials, with_rules
-from enzpy.shadows import make_zero, make_zero_
+from enzpy.marks.checkpoints import checkpoint
+from enzpy.marks.rules import inactive, with_partials, with_rules
+from enzpy.reporting.meters import progress
 from enzpy.spares import release_memory
-from enzpy.vectors import flatten
 
 __all__ = [
     "Active",
-    "MissingRuleError",
-    "inactive",
-    "with_partials",
-    "with_rules",
+    "ArgumentError",
     "BatchDuplicated",
     "BatchDuplicatedNoNeed",
-    "Forward",
-    "ForwardWithPrimal",
-    "ReverseHolomorphic",
-    "ReverseHolomorphicWithPrimal",
-    "ReverseSplitWidth",
-    "hvp",
-    "jvp",
-    "hessian",
-    "jacobian",
-    "guess_activity",
-    "onehot",
-    "ArgumentError",
     "Const",
     "DeviceError",
     "Duplicated",
     "DuplicatedNoNeed",
     "EnzpyError",
+    "Forward",
+    "ForwardWithPrimal",
+    "MissingRuleError",
     "MixedDuplicated",
     "Reverse",
+    "ReverseHolomorphic",
+    "ReverseHolomorphicWithPrimal",
     "ReverseSplitModified",
     "ReverseSplitNoPrimal",
+    "ReverseSplitWidth",
     "ReverseSplitWithPrimal",
     "ReverseWithPrimal",
     "UnsupportedError",
@@ -79,9 +70,16 @@ __all__ = [
     "grad",
     "gradient",
     "gradient_",
+    "guess_activity",
+    "hessian",
+    "hvp",
+    "inactive",
+    "jacobian",
+    "jvp",
     "make_zero",
     "make_zero_",
     "nn",
+    "onehot",
     "progress",
     "release_memory",
     "settings",
@@ -89,4 +87,6 @@ __all__ = [
     "stop_gradient",
     "value_and_grad",
     "vjp",
+    "with_partials",
+    "with_rules",
 ]

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from enzpy.kinds import ArrayKind, Kind, Leaf, Path, ScalarKind, is_complex, is_float
-from enzpy.notes import NO_NOTES, Notes
-from enzpy.separation import Separate
+from enzpy.data.kinds import ArrayKind, Kind, Leaf, Path, ScalarKind, is_complex, is_float
+from enzpy.data.separation import Separate
+from enzpy.reporting.notes import NO_NOTES, Notes
 
 
 class Role(NamedTuple):

@@ -27,11 +27,11 @@ from enzpy.ir.nodes import Function, Value
 from enzpy.ir.printer import show
 from enzpy.ir.types import INT
 from enzpy.ir.verifier import verify
-from enzpy.notes import Notes, Polled
 from enzpy.optimize import schedule
 from enzpy.optimize.fresh_shadows import overwrite_shadow
 from enzpy.optimize.products import call_blas
 from enzpy.optimize.threads import share_loops
+from enzpy.reporting.notes import Notes, Polled
 from enzpy.settings import Settings
 
 STAGES = ("lowered", "optimized", "differentiated", "final")

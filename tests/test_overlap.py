@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
-from enzpy import overlap
-from enzpy.overlap import mirrored, overlap_groups, overlaps_itself, share_alike
+from enzpy.data import overlap
+from enzpy.data.overlap import mirrored, overlap_groups, overlaps_itself, share_alike
 
 
 def byte_addresses(a):

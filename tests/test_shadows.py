@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 import scipy.sparse
 
+from enzpy.data.shadows import holds_floats, make_zero, make_zero_
 from enzpy.errors import ArgumentError
-from enzpy.shadows import holds_floats, make_zero, make_zero_
 
 Pair = namedtuple("Pair", "first second")
 RECORD = np.dtype([("n", "i4"), ("x", "f8", 2), ("inner", [("z", "c8"), ("tag", "U2")])])

@@ -21,9 +21,9 @@ from enzpy import (
     ReverseWithPrimal,
     autodiff,
 )
-from enzpy.annotations import ReverseSplitWidth, ReverseSplitWithPrimal
 from enzpy.api.copies import request_for_copies
 from enzpy.api.inspection import text_of
+from enzpy.marks.annotations import ReverseSplitWidth, ReverseSplitWithPrimal
 from tests.objects.common import Layer, Spring, power, sum_of_powers, vec
 
 WEIGHTS = np.array([0.5, -np.inf, 2.5])

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds
-from enzpy.annotations import Active, Const, Duplicated, MixedDuplicated, Mode, Reverse
 from enzpy.api.arguments import has_fixed_floats
 from enzpy.api.autodiff import require_mode
 from enzpy.api.gpu.call import mapped
 from enzpy.api.results import shaped_like
+from enzpy.data import kinds
+from enzpy.data.shadows import holds_floats
 from enzpy.devices.arrays import DeviceArray, is_device_array
 from enzpy.errors import ArgumentError
-from enzpy.shadows import holds_floats
+from enzpy.marks.annotations import Active, Const, Duplicated, MixedDuplicated, Mode, Reverse
 
 
 def onehot(x: Any, start: int = 0, stop: int | None = None) -> tuple[Any, ...]:

@@ -5,8 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, limits, structures
-from enzpy.annotations import (
+from enzpy import limits
+from enzpy.api.dispatch import code_of
+from enzpy.data import kinds, structures
+from enzpy.data.kinds import ArrayKind, OpaqueKind
+from enzpy.data.shadows import holds_floats
+from enzpy.errors import ArgumentError
+from enzpy.interface import Role
+from enzpy.marks.annotations import (
     Active,
     Annotation,
     BatchDuplicated,
@@ -18,11 +24,6 @@ from enzpy.annotations import (
     MixedDuplicated,
     Shadowed,
 )
-from enzpy.api.dispatch import code_of
-from enzpy.errors import ArgumentError
-from enzpy.interface import Role
-from enzpy.kinds import ArrayKind, OpaqueKind
-from enzpy.shadows import holds_floats
 
 _INEXACT = float | complex | np.inexact
 BATCHES = (BatchDuplicated, BatchDuplicatedNoNeed)

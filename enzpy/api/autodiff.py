@@ -6,15 +6,15 @@ from types import FunctionType
 from typing import Any
 
 from enzpy import interface, settings
-from enzpy.annotations import Active, Annotation, Const, MixedDuplicated, Mode
 from enzpy.api import arguments, batches, holomorphic, launcher, results, shadowing
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu import call as gpu
 from enzpy.api.gpu import whole as on_gpu
-from enzpy.checkpoints import Size, within_budget
 from enzpy.devices import driver
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interface import Request
+from enzpy.marks.annotations import Active, Annotation, Const, MixedDuplicated, Mode
+from enzpy.marks.checkpoints import Size, within_budget
 
 
 class _CallForm:

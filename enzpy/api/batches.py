@@ -7,9 +7,9 @@ import numpy as np
 
 from enzpy.api import memory
 from enzpy.api.dispatch import Specialization
+from enzpy.data.overlap import mirrored, mirrored_with_lanes, overlap_groups
 from enzpy.errors import ArgumentError
 from enzpy.interface import Generated, Overlaps, padded
-from enzpy.overlap import mirrored, mirrored_with_lanes, overlap_groups
 
 
 def new_shadows(

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, structures
 from enzpy.api.guards import GuardWriter
 from enzpy.api.leaves import is_float
-from enzpy.structures import Route
+from enzpy.data import kinds, structures
+from enzpy.data.structures import Route
 
 _MOST_PARTS = 500
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from enzpy import interface
-from enzpy.annotations import Annotation, Const
 from enzpy.api import arguments, memory, results
 from enzpy.api.dispatch import Site, Specialization
 from enzpy.api.gpu.call import wants_gpu
+from enzpy.data.shadows import holds_floats
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interface import Overlaps, Request, Role
-from enzpy.shadows import holds_floats
+from enzpy.marks.annotations import Annotation, Const
 
 
 class GradientAndValue(NamedTuple):

@@ -5,18 +5,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from enzpy import packing, structures
-from enzpy.annotations import Annotation, Const
 from enzpy.api import arguments, batches, copies, leaves, memory, results, shadowing
 from enzpy.api.dispatch import Specialization
 from enzpy.api.gpu import whole as on_gpu
 from enzpy.api.gpu.call import wants_gpu
-from enzpy.checkpoints import Size, within_budget
+from enzpy.data import packing, structures
+from enzpy.data.kinds import ArrayKind
+from enzpy.data.overlap import mirrored
+from enzpy.data.shadows import holds_floats
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps
-from enzpy.kinds import ArrayKind
-from enzpy.overlap import mirrored
-from enzpy.shadows import holds_floats
+from enzpy.marks.annotations import Annotation, Const
+from enzpy.marks.checkpoints import Size, within_budget
 
 R = TypeVar("R")
 X = TypeVar("X")

@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from enzpy import kinds, paths, settings, structures
+from enzpy import settings
 from enzpy.api import guards, leaves, scattering
+from enzpy.data import kinds, paths, structures
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interface import Interface, Overlaps, Request, SameAs, with_values
 

@@ -4,19 +4,20 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from enzpy import kinds, paths, settings
-from enzpy.annotations import Annotation, Const, Reverse
+from enzpy import settings
 from enzpy.api import arguments, copies, memory, results
 from enzpy.api.autodiff import request_for, split_return
 from enzpy.api.dispatch import Site, code_of, traced, with_deep_stack
 from enzpy.api.gpu.call import wants_gpu
-from enzpy.checkpoints import Size, within_budget
+from enzpy.data import kinds, paths
+from enzpy.data.shadows import make_zero
 from enzpy.devices import driver
 from enzpy.errors import ArgumentError, UnsupportedError
-from enzpy.explanation import Explanation, lines_of
 from enzpy.interface import Request, has_seeds, seeded_part
-from enzpy.notes import Notes
-from enzpy.shadows import make_zero
+from enzpy.marks.annotations import Annotation, Const, Reverse
+from enzpy.marks.checkpoints import Size, within_budget
+from enzpy.reporting.explanation import Explanation, lines_of
+from enzpy.reporting.notes import Notes
 
 
 def explain(

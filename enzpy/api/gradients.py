@@ -5,8 +5,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from enzpy import kinds, settings, structures
-from enzpy.annotations import Annotation, Const, Duplicated, Mode, Reverse
+from enzpy import settings
 from enzpy.api import arguments, jacobians, launcher, leaves, results, shadowing
 from enzpy.api.autodiff import require_mode
 from enzpy.api.copies import (
@@ -21,13 +20,15 @@ from enzpy.api.gpu import split as split_on_gpu
 from enzpy.api.gpu import whole as on_gpu
 from enzpy.api.gpu.call import wants_gpu
 from enzpy.api.memory import CallersShadows, Shadows, complete, make_private, new_shadow
+from enzpy.api.pickling import Picklable
 from enzpy.api.thunks import Tape
-from enzpy.checkpoints import Size, within_budget
+from enzpy.data import kinds, structures
+from enzpy.data.shadows import holds_floats, make_zero_
+from enzpy.data.structures import Structure
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps, Request
-from enzpy.pickling import Picklable
-from enzpy.shadows import holds_floats, make_zero_
-from enzpy.structures import Structure
+from enzpy.marks.annotations import Annotation, Const, Duplicated, Mode, Reverse
+from enzpy.marks.checkpoints import Size, within_budget
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, paths
-from enzpy.interface import Assumption, Interface, Pinned, SameAs
-from enzpy.kinds import (
+from enzpy.data import kinds, paths
+from enzpy.data.kinds import (
     ArrayKind,
     ContainerKind,
     FunctionKind,
@@ -22,7 +21,8 @@ from enzpy.kinds import (
     StaticKind,
     TupleKind,
 )
-from enzpy.separation import Separate
+from enzpy.data.separation import Separate
+from enzpy.interface import Assumption, Interface, Pinned, SameAs
 
 Matcher = Callable[[Any, Sequence[Any]], list[Any] | None]
 _LAYOUT_BITS = 0x1 | 0x2 | 0x100 | 0x400  # NumPy's flags: C, F, aligned and writable

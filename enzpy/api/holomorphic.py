@@ -9,8 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds
-from enzpy.annotations import (
+from enzpy.api import arguments, memory, results, shadowing
+from enzpy.api.dispatch import Site
+from enzpy.data import kinds
+from enzpy.data.shadows import make_zero
+from enzpy.errors import ArgumentError
+from enzpy.interface import Request, result_leaves, takes_seed
+from enzpy.marks.annotations import (
     Active,
     BatchDuplicated,
     BatchDuplicatedNoNeed,
@@ -20,11 +25,6 @@ from enzpy.annotations import (
     Mode,
     Shadowed,
 )
-from enzpy.api import arguments, memory, results, shadowing
-from enzpy.api.dispatch import Site
-from enzpy.errors import ArgumentError
-from enzpy.interface import Request, result_leaves, takes_seed
-from enzpy.shadows import make_zero
 
 _BATCH_OF = {Duplicated: BatchDuplicated, DuplicatedNoNeed: BatchDuplicatedNoNeed}
 _TURNS = (1, 1j)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import paths
 from enzpy.api.guards import Matcher
 from enzpy.backend.executable import AnyWorkspace, Executable
+from enzpy.data import paths
 from enzpy.errors import UnsupportedError
 from enzpy.interface import Interface
 from enzpy.runtime.outside import Host, glimpse

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from enzpy import paths, settings
-from enzpy.annotations import Const, Mode
+from enzpy import settings
 from enzpy.api import arguments, copies, memory
 from enzpy.api.autodiff import request_for, require_mode, split_return
 from enzpy.api.dispatch import Site, code_of, traced, with_deep_stack
 from enzpy.api.gpu import call as gpu
 from enzpy.api.gpu.plain import require_plain_result
+from enzpy.data import paths
 from enzpy.devices import driver
 from enzpy.devices.arrays import outline_of
 from enzpy.interface import Request, with_values
+from enzpy.marks.annotations import Const, Mode
 
 
 class Source(str):

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, settings, structures
-from enzpy.annotations import Const, Forward, Mode, Reverse, as_width
+from enzpy import settings
 from enzpy.api import batches, copies, launcher, leaves, results
 from enzpy.api.autodiff import require_mode
 from enzpy.api.directional import first_only
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.shadowing import once_each
-from enzpy.checkpoints import Size, within_budget
+from enzpy.data import kinds, structures
 from enzpy.errors import ArgumentError, MissingRuleError
 from enzpy.interface import NumberKind, Overlaps, Request, Result, result_leaves, takes_seed
+from enzpy.marks.annotations import Const, Forward, Mode, Reverse, as_width
+from enzpy.marks.checkpoints import Size, within_budget
 
 _USUAL_CHUNK, _LARGEST_CHUNK = 8, 64
 _FEW_PASSES = 4  # a mode that needs no more is not worth comparing with the other

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from enzpy.annotations import Annotation, Const, MixedDuplicated
 from enzpy.api.arguments import values_of
 from enzpy.api.blueprints import Blueprint, Intricate
 from enzpy.api.dispatch import Specialization
 from enzpy.api.guards import GuardWriter
 from enzpy.api.results import scalar_class
+from enzpy.data.kinds import ArrayKind, Path, ScalarKind, is_complex
+from enzpy.data.overlap import overlap_groups
 from enzpy.interface import Constant
-from enzpy.kinds import ArrayKind, Path, ScalarKind, is_complex
-from enzpy.overlap import overlap_groups
+from enzpy.marks.annotations import Annotation, Const, MixedDuplicated
 
 Launcher = Callable[[Any, Sequence[Any]], Any]
 _DIRECT = frozenset(["item", "entry", "field"])

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from enzpy import kinds, packing, paths, sparse, structures
+from enzpy.data import kinds, packing, paths, sparse, structures
+from enzpy.data.structures import Place, Route, Structure
 from enzpy.errors import ArgumentError
 from enzpy.interface import Input
-from enzpy.structures import Place, Route, Structure
 
 MISSING = object()
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from enzpy.api.dispatch import Specialization
+from enzpy.data.overlap import is_writable, mirrored, overlap_groups, share_alike
 from enzpy.errors import ArgumentError
 from enzpy.interface import Input, Interface, Overlaps
-from enzpy.overlap import is_writable, mirrored, overlap_groups, share_alike
 
 Shadows = dict[int, np.ndarray]  # by the number of the input
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import interface, kinds, sparse, structures
+from enzpy import interface
 from enzpy.api.leaves import is_float
+from enzpy.data import kinds, sparse, structures
+from enzpy.data.kinds import ArrayKind, Leaf, ScalarKind
 from enzpy.devices.arrays import DeviceArray
 from enzpy.errors import ArgumentError
 from enzpy.interface import Constant, Either, Interface, Named, NumberKind, Result, Rows, Sequence
-from enzpy.kinds import ArrayKind, Leaf, ScalarKind
 
 _PYTHON_TYPES = {name: cls for cls, name in kinds.PYTHON_SCALARS.items()}
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from enzpy import kinds, packing, paths, structures
+from enzpy.data import kinds, packing, paths, structures
 from enzpy.interface import Interface, Request
 
 if TYPE_CHECKING:

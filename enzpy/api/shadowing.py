@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, packing, structures
-from enzpy.annotations import Active, Shadowed
 from enzpy.api import leaves, results
 from enzpy.api.arguments import name_of
 from enzpy.api.dispatch import Specialization
 from enzpy.api.leaves import Source
 from enzpy.api.memory import Shadows, check_alike, shared_differently, shared_with_primal
+from enzpy.data import kinds, packing, structures
+from enzpy.data.overlap import is_writable, overlap_groups
+from enzpy.data.sparse import Pattern, is_sparse_class
+from enzpy.data.structures import Route
+from enzpy.data.vectors import flatten
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps
-from enzpy.overlap import is_writable, overlap_groups
-from enzpy.sparse import Pattern, is_sparse_class
-from enzpy.structures import Route
-from enzpy.vectors import flatten
+from enzpy.marks.annotations import Active, Shadowed
 
 
 class Gathered(dict[int, np.ndarray]):

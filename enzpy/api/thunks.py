@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, structures
-from enzpy.annotations import Active, Annotation, Const, Mode, Shadowed
 from enzpy.api import arguments, batches, results, shadowing
 from enzpy.api.autodiff import autodiff, request_for, require_mode
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu import call as gpu
 from enzpy.api.gpu.split import DeviceTape
 from enzpy.api.memory import Shadows, shared_with_primal
-from enzpy.checkpoints import Size, within_budget
+from enzpy.api.pickling import Parcel
+from enzpy.data import kinds, structures
+from enzpy.data.kinds import ArrayKind, TupleKind
+from enzpy.data.overlap import overlap_groups
+from enzpy.data.shadows import make_zero
 from enzpy.devices import driver
 from enzpy.devices.arrays import DeviceArray
 from enzpy.errors import ArgumentError
 from enzpy.interface import Overlaps, result_leaves, takes_seed
-from enzpy.kinds import ArrayKind, TupleKind
-from enzpy.overlap import overlap_groups
-from enzpy.pickling import Parcel
-from enzpy.shadows import make_zero
+from enzpy.marks.annotations import Active, Annotation, Const, Mode, Shadowed
+from enzpy.marks.checkpoints import Size, within_budget
 
 
 class Tape:

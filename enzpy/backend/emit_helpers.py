@@ -7,11 +7,11 @@ import libcst as cst
 from enzpy.backend import tree
 from enzpy.backend.emit_function import WORKSPACE
 from enzpy.backend.tree import Expression, Statement
+from enzpy.data.kinds import Path
 from enzpy.errors import describe_refusal
 from enzpy.ir.nodes import Op
 from enzpy.ir.opcodes import ExceptionClass, Joined, Operand, Outside, Template
 from enzpy.ir.types import BufferType, Type
-from enzpy.kinds import Path
 
 _HOST = "host"
 

@@ -17,7 +17,7 @@ from enzpy.interface import Generated, Shadow
 from enzpy.ir.nodes import Function, Op, Slot, Value
 from enzpy.ir.traverse import walk
 from enzpy.ir.types import INT, ScalarType, element_of
-from enzpy.notes import Notes
+from enzpy.reporting.notes import Notes
 from enzpy.runtime.workspace import SHADOW_SLOT
 
 _RUNTIME = [name for name, value in vars(runtime).items() if not inspect.ismodule(value)]

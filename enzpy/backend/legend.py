@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from enzpy import interface, packing
+from enzpy import interface
+from enzpy.data import packing
+from enzpy.data.structures import Route
 from enzpy.interface import Constant, Either, Named, Result, Rows
-from enzpy.structures import Route
 
 
 def spelled(route: Route) -> str:

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import interface, packing, paths
+from enzpy import interface
 from enzpy.backend import legend, tree
 from enzpy.backend.emit_module import RESERVED
 from enzpy.backend.wrapping import WIDTH, wrapped
+from enzpy.data import packing, paths
+from enzpy.data.kinds import ArrayKind, Leaf, Path, is_complex
 from enzpy.interface import (
     Generated,
     Input,
@@ -22,7 +24,6 @@ from enzpy.interface import (
     Shadow,
     padded,
 )
-from enzpy.kinds import ArrayKind, Leaf, Path, is_complex
 
 _LARGEST_LITERAL = 1000
 _SHADOW_NAMES = ("{}_dot", "d_{}", "d_{}_dot")  # by level; in reverse mode level 0 is the second
@@ -195,7 +196,7 @@ class _Driver:
         step = self.names.fresh("gather")
         if not all(literals.values()):
             yield "from enzpy.errors import ArgumentError"
-            yield f"from enzpy.paths import step as {step}"
+            yield f"from enzpy.data.paths import step as {step}"
         for path, name in self.lists.items():
             if literals[path]:
                 yield from literals[path]

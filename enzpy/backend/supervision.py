@@ -9,8 +9,8 @@ from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import ENDLESS, Block, For, Function, Loop, Op, Slot, Value, While, const
 from enzpy.ir.traverse import Nesting, defined_in, walk
 from enzpy.ir.types import holds_floats
-from enzpy.notes import LEVELS, Held, Polled, of_line
 from enzpy.optimize.threads.work import Work
+from enzpy.reporting.notes import LEVELS, Held, Polled, of_line
 
 _OF_ARRAYS = frozenset("array product stack entries serial blocks simd lanes".split())
 _WRAPPERS = frozenset(["strips", "flattened", "edges", "rare"])

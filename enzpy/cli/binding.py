@@ -4,12 +4,12 @@ import inspect
 from inspect import Parameter
 from typing import Any
 
-from enzpy import kinds
-from enzpy.annotations import Annotation, Const
 from enzpy.cli import inference, samples
 from enzpy.cli.errors import CommandError
 from enzpy.cli.spelling import Given
-from enzpy.kinds import Absent
+from enzpy.data import kinds
+from enzpy.data.kinds import Absent
+from enzpy.marks.annotations import Annotation, Const
 
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 

@@ -5,10 +5,10 @@ import argparse
 from enzpy.api import arguments
 from enzpy.api.dispatch import code_of
 from enzpy.api.explaining import explanation_of
-from enzpy.checkpoints import within_budget
 from enzpy.cli import binding, modes, output, spelling, target
 from enzpy.cli.errors import CommandError
 from enzpy.errors import EnzpyError
+from enzpy.marks.checkpoints import within_budget
 
 _FOR_SIZES = (
     "For sizes, give each argument its value or its shape, as in 'u=f64[500,500]' steps=100."

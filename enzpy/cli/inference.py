@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, structures
 from enzpy.cli import samples
-from enzpy.kinds import Absent
+from enzpy.data import kinds, structures
+from enzpy.data.kinds import Absent
 
 _SCALARS: dict[Any, Any] = {
     **{cls: cls for cls in (*kinds.PYTHON_SCALARS, *(dtype.type for dtype in kinds.DTYPES))},

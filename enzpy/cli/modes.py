@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from enzpy import annotations, limits
-from enzpy.annotations import Annotation, Const, Duplicated, Mode
+from enzpy import limits
 from enzpy.api import arguments, copies, results
 from enzpy.api.autodiff import request_for
 from enzpy.api.jacobians import width_for
 from enzpy.cli import samples, spelling
 from enzpy.cli.errors import CommandError
+from enzpy.data.shadows import holds_floats
 from enzpy.interface import Request
-from enzpy.shadows import holds_floats
+from enzpy.marks import annotations
+from enzpy.marks.annotations import Annotation, Const, Duplicated, Mode
 
 
 class OnCopies(NamedTuple):

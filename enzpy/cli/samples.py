@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds
-from enzpy.annotations import Active, Annotation, Const, Duplicated, MixedDuplicated, Shadowed
-from enzpy.shadows import make_zero
+from enzpy.data import kinds
+from enzpy.data.shadows import make_zero
+from enzpy.marks.annotations import Active, Annotation, Const, Duplicated, MixedDuplicated, Shadowed
 
 MAX_RANK = 32
 

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from enzpy import annotations, kinds, structures
 from enzpy.cli import samples
 from enzpy.cli.errors import CommandError
-from enzpy.kinds import Absent
+from enzpy.data import kinds, structures
+from enzpy.data.kinds import Absent
+from enzpy.marks import annotations
 
 T = TypeVar("T")
 ACTIVITIES: dict[str, type[annotations.Annotation]] = {

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from enzpy.annotations import Const
 from enzpy.ir.nodes import FALSE, TRUE, Value
-from enzpy.library.values import Context, Symbol
+from enzpy.library.context import Context
+from enzpy.library.values import Symbol
+from enzpy.marks.annotations import Const
 
 
 @dataclass(frozen=True, eq=False)

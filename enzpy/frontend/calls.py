@@ -1,13 +1,13 @@
 """Calls. A library function is looked up; the user's own is lowered in place."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import libcst as cst
 import numpy as np
 
-from enzpy import kinds
+from enzpy.data import kinds
 from enzpy.frontend import boxes, functions, generators, jitted, recursion, syntax
 from enzpy.frontend.branches import each_case
 from enzpy.frontend.functions import Keywords
@@ -20,6 +20,7 @@ from enzpy.frontend.routines.regions import floats_in
 from enzpy.frontend.source import read_source
 from enzpy.library import ordering, science, sequences
 from enzpy.library.complexes.declared import require_declared
+from enzpy.library.context import known
 from enzpy.library.convert import present
 from enzpy.library.messages import Raisable, is_exception_class
 from enzpy.library.references import OneOf, Packed, Partial, Ref, Row
@@ -38,13 +39,12 @@ from enzpy.library.values import (
     Tuple,
     Undecided,
     Untyped,
+    found_in,
     is_absent,
     is_none,
-    known,
     literal,
 )
 
-S = TypeVar("S", bound=Symbol)
 # These look at their caller or at where an array lies, and Python would get neither right.
 _SEE_THE_CALLER = frozenset(
     [f"builtins.{name}" for name in "eval exec locals globals dir id".split()]
@@ -266,19 +266,12 @@ def _on_values(
     try:
         result = meaning(c, *args, **keywords)
     except Raises:  # a value of unknown type may well be what Python expects here
-        for unknown in _found_in(Tuple((*args, *keywords.values())), Handle):
+        for unknown in found_in(Tuple((*args, *keywords.values())), Handle):
             raise Untyped(unknown) from None
         raise
     if meaning in EXACT_LAYOUT:
         return result
-    return _doubting_order(result, list(_found_in(Tuple((*args, *keywords.values())), Array)))
-
-
-def _found_in(value: Symbol, cls: type[S]) -> Iterator[S]:
-    if isinstance(value, cls):
-        yield value
-    for item in value.items if isinstance(value, Tuple) else ():
-        yield from _found_in(item, cls)
+    return _doubting_order(result, list(found_in(Tuple((*args, *keywords.values())), Array)))
 
 
 def _doubting_order(result: Symbol, operands: list[Array]) -> Symbol:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from enzpy import checkpoints
 from enzpy.errors import ArgumentError
 from enzpy.frontend.lowering import Lowering
 from enzpy.ir.builder import Builder
@@ -14,6 +13,7 @@ from enzpy.ir.types import INT
 from enzpy.library.convert import as_float, as_index
 from enzpy.library.registry import TAKE_OBJECTS, implements
 from enzpy.library.values import NONE, Raises, Refusal, Sequence, Static, Symbol, is_none
+from enzpy.marks import checkpoints
 
 T = TypeVar("T")
 

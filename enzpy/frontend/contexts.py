@@ -9,13 +9,9 @@ from enzpy.frontend.assignment import assign
 from enzpy.frontend.lowering import REFUSED, Lowering, lowers
 from enzpy.frontend.objects import instances
 from enzpy.frontend.objects.meanings import intrinsic
+from enzpy.library.context import known
 from enzpy.library.references import Fixed
-from enzpy.library.values import (
-    NONE,
-    Refusal,
-    Symbol,
-    known,
-)
+from enzpy.library.values import NONE, Refusal, Symbol
 
 _HAS_NO_EFFECT = Fixed("a context manager")
 

@@ -10,13 +10,8 @@ from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
-from enzpy import kinds, packing, paths, structures
-from enzpy.frontend.heap.lessons import Lessons, outside_site
-from enzpy.interface import Assumption, Input, Pinned, Request, SameAs
-from enzpy.ir.builder import Builder
-from enzpy.ir.nodes import ZERO, Value, const
-from enzpy.ir.types import BOOL, SCALAR_TYPES, BufferType
-from enzpy.kinds import (
+from enzpy.data import kinds, packing, paths, structures
+from enzpy.data.kinds import (
     ArrayKind,
     ContainerKind,
     Kind,
@@ -27,11 +22,16 @@ from enzpy.kinds import (
     StructuredKind,
     TupleKind,
 )
+from enzpy.data.shadows import holds_floats
+from enzpy.frontend.heap.lessons import Lessons, outside_site
+from enzpy.interface import Assumption, Input, Pinned, Request, SameAs
+from enzpy.ir.builder import Builder
+from enzpy.ir.nodes import ZERO, Value, const
+from enzpy.ir.types import BOOL, SCALAR_TYPES, BufferType
 from enzpy.library import cuda, science
 from enzpy.library.complexes import splitting as complexes
 from enzpy.library.references import Packed, Partial, Ref, Structured
 from enzpy.library.values import NONE, Array, Opaque, Scalar, Static, Symbol, Tuple, literal
-from enzpy.shadows import holds_floats
 
 _LOOKED_INTO = ("module", "exception", "vectorize", "class", "member", "wrapper")
 _TO_CODE = ("globals", "type")

@@ -7,18 +7,9 @@ import numpy as np
 
 from enzpy.ir.types import COMPLEX, FLOAT, INT, SCALAR_TYPES
 from enzpy.library.arrays.elementwise import like_a_ufunc
+from enzpy.library.context import Context
 from enzpy.library.convert import as_scalar
-from enzpy.library.values import (
-    NONE,
-    Context,
-    Number,
-    Raises,
-    Refusal,
-    Scalar,
-    Symbol,
-    Tuple,
-    scalar_type,
-)
+from enzpy.library.values import NONE, Number, Raises, Refusal, Scalar, Symbol, Tuple, scalar_type
 
 
 def as_declared(c: Context, value: Symbol, declared: str) -> Symbol:

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import libcst as cst
 
-from enzpy import packing
+from enzpy.data import packing
+from enzpy.data.kinds import LONGEST_SEQUENCE, Path
 from enzpy.frontend import generators, syntax
 from enzpy.frontend.assignment import assign
 from enzpy.frontend.branches import branch, condition, unless
@@ -29,7 +30,6 @@ from enzpy.frontend.objects import iteration as iterables
 from enzpy.frontend.objects import short_lists
 from enzpy.frontend.python import objects
 from enzpy.ir.nodes import ENDLESS, FALSE, ONE, TRUE, ZERO, Const, Loop, Value, const
-from enzpy.kinds import LONGEST_SEQUENCE, Path
 from enzpy.library import forms, merge, sequences
 from enzpy.library.references import UNBOUND, Conflict, Mixed, Ref
 from enzpy.library.values import Scalar, Sequence, Symbol

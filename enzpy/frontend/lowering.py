@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import libcst as cst
 
 from enzpy import limits
+from enzpy.data.kinds import Path
 from enzpy.errors import Position, UnsupportedError, describe_refusal, unsupported
 from enzpy.frontend import pinning, syntax
 from enzpy.frontend.environment import Environment
@@ -24,12 +25,11 @@ from enzpy.frontend.source import Source
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import FALSE, TRUE, ZERO, Const, Op, Slot, Value
 from enzpy.ir.types import BOOL, BufferType, ScalarType
-from enzpy.kinds import Path
 from enzpy.library import arena
+from enzpy.library.context import Context
 from enzpy.library.references import UNBOUND, Compound, Conflict, Ref
 from enzpy.library.values import (
     Array,
-    Context,
     Cure,
     DeadEnd,
     Maker,
@@ -190,7 +190,7 @@ class Lowering(Context):
         self.loop_marks: list[tuple[Value, ...]] | None = None  # while a loop's header is lowered
         self.lenient = False  # a function that is refused may run in Python instead
         self.uses_mpi = False  # and then none may
-        self.in_rule = self.in_routine = False
+        self.in_rule = False
         self.reported_before: dict[Op, int] = {}  # how many refusals each call of Python follows
         self.last_refusal = ""  # what made `tentatively` give up
         self.untyped: dict[str, Maker] = {}  # the refusals that a result's type would cure

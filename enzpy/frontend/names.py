@@ -11,7 +11,7 @@ import libcst as cst
 import numpy as np
 from libcst.helpers import get_full_name_for_node
 
-from enzpy import kinds
+from enzpy.data import kinds
 from enzpy.devices import driver
 from enzpy.frontend import syntax
 from enzpy.frontend.annotated import Annotated
@@ -33,6 +33,7 @@ from enzpy.frontend.objects.meanings import METHODS
 from enzpy.frontend.python import objects
 from enzpy.ir.nodes import Const
 from enzpy.library import cuda, indexing, sequences
+from enzpy.library.context import known
 from enzpy.library.convert import present
 from enzpy.library.messages import Stream, text
 from enzpy.library.references import UNBOUND, OneOf, Structured
@@ -53,7 +54,6 @@ from enzpy.library.values import (
     Tuple,
     is_absent,
     is_none,
-    known,
     literal,
 )
 from enzpy.library.views import scalar_if_0d

@@ -20,7 +20,8 @@ from enzpy.frontend.objects import (
     subscripts,
 )
 from enzpy.ir.nodes import TRUE, Value
-from enzpy.library.values import NONE, Raises, Scalar, Slice, Static, Symbol, Tuple, known, literal
+from enzpy.library.context import known
+from enzpy.library.values import NONE, Raises, Scalar, Slice, Static, Symbol, Tuple, literal
 
 Test = Callable[[], Value]
 

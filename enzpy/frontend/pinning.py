@@ -3,7 +3,8 @@
 That works for one that follows from the inputs alone. They are then assumed to keep their values.
 """
 
-from enzpy import paths
+from enzpy.data import paths
+from enzpy.data.kinds import Path
 from enzpy.frontend.environment import Environment
 from enzpy.interface import Pinned
 from enzpy.ir import opcodes
@@ -11,7 +12,6 @@ from enzpy.ir.broadcasting import members
 from enzpy.ir.fold import fold
 from enzpy.ir.nodes import ONE, Const, If, Value, const
 from enzpy.ir.types import BOOL
-from enzpy.kinds import Path
 
 
 class _Evaluation:

@@ -4,13 +4,14 @@ from enum import Enum
 
 from numpy.lib import recfunctions
 
-from enzpy import interface, limits, structures
+from enzpy import interface, limits
+from enzpy.data import structures
+from enzpy.data.kinds import ArrayKind, ScalarKind
 from enzpy.frontend.lowering import REFUSED, Lowering
 from enzpy.frontend.objects import dicts, keys, lists, snapshots, sparse
 from enzpy.interface import Constant, Either, Named, NumberKind, Result, Rows
 from enzpy.ir.nodes import ZERO, Value
 from enzpy.ir.types import element_of
-from enzpy.kinds import ArrayKind, ScalarKind
 from enzpy.library import storing, views
 from enzpy.library.convert import as_scalar, present
 from enzpy.library.references import OneOf, Structured

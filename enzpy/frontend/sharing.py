@@ -4,8 +4,11 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from enzpy import kinds, packing, paths, structures
 from enzpy.analysis.aliases import Aliases
+from enzpy.data import kinds, packing, paths, structures
+from enzpy.data.kinds import Path
+from enzpy.data.separation import Separate
+from enzpy.data.shadows import holds_floats
 from enzpy.frontend import stand_ins
 from enzpy.frontend.heap.lessons import cure
 from enzpy.frontend.lowering import Lowering
@@ -14,10 +17,8 @@ from enzpy.frontend.python.audit import meddling
 from enzpy.interface import Input, SameAs
 from enzpy.ir.nodes import Function
 from enzpy.ir.opcodes import Joined, Outside
-from enzpy.kinds import Path
-from enzpy.library.values import CopiedIn, Refusal
-from enzpy.separation import Separate
-from enzpy.shadows import holds_floats
+from enzpy.library.context import CopiedIn
+from enzpy.library.values import Refusal
 
 
 def check_copies(c: Lowering, function: Function, copies: list[CopiedIn]) -> None:

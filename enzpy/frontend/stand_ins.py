@@ -8,7 +8,7 @@ from enzpy.frontend.python.audit import meddling
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import Function, Op, Value
 from enzpy.ir.traverse import Nesting, blocks_in, walk
-from enzpy.library.values import CopiedIn, StandIn
+from enzpy.library.context import CopiedIn, StandIn
 
 
 class NeedsViews(Exception):

@@ -8,8 +8,9 @@ from itertools import filterfalse
 from types import CodeType
 from typing import Any
 
-from enzpy import interface, kinds, limits
+from enzpy import interface, limits
 from enzpy.analysis.aliases import Aliases
+from enzpy.data import kinds
 from enzpy.errors import Position, UnsupportedError, unsupported
 from enzpy.frontend import calls, results, sharing, stand_ins
 
@@ -21,12 +22,12 @@ from enzpy.frontend.objects import outside, write_back
 from enzpy.frontend.variation import settle_variation
 
 from enzpy.frontend.objects import registered  # isort: skip  # noqa: F401
+from enzpy.data.kinds import ScalarKind
 from enzpy.frontend.python import audit, mpi
 from enzpy.interface import Constant, Input, Interface, NumberKind, Request, Result
 from enzpy.ir import opcodes
 from enzpy.ir.nodes import Block, Function, Value
 from enzpy.ir.traverse import walk
-from enzpy.kinds import ScalarKind
 from enzpy.library.complexes.splitting import split_complex
 from enzpy.library.values import Raises, Refusal, Static
 from enzpy.optimize.dead_code import remove_dead_code

@@ -18,7 +18,13 @@ from enzpy.ir.naming import name_for
 from enzpy.ir.nodes import ONE, ZERO, Block, For, Function, Loop, Op, Slot, Value, const
 from enzpy.ir.traverse import captured, defined_in, operands, substitute_in, walk
 from enzpy.ir.types import INT
-from enzpy.optimize.threads.sharing import commutes, contention, lasting_tapes, reductions_in
+from enzpy.optimize.threads.sharing import (
+    are_partners,
+    commutes,
+    contention,
+    lasting_tapes,
+    reductions_in,
+)
 from enzpy.runtime.threads.plan import STARTS
 
 _MARKS = frozenset(["parallel", "array", "serial", "product"])
@@ -86,13 +92,8 @@ class _Offload:
 
     def has_partner(self, kernel: _Kernel, kernels: list[_Kernel]) -> bool:
         """A tape that a thread leaves must be read by the same thread of another kernel."""
-        loop, (pushed, popped) = kernel.root, lasting_tapes(kernel.root)
-        return not (pushed or popped) or any(
-            lasting_tapes(other.root) == (popped, pushed)
-            and not (pushed and popped)
-            and (other.root.position, not other.root.descending) == (loop.position, loop.descending)
-            and all(self.tape_users[s] <= set(walk([loop, other.root])) for s in pushed | popped)
-            for other in kernels
+        return not any(lasting_tapes(kernel.root)) or any(
+            are_partners(kernel.root, other.root, self.tape_users) for other in kernels
         )
 
     def within(self, block: Block) -> Iterator[_Kernel]:

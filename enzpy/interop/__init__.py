@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from enzpy.api.dispatch import code_of
-from enzpy.checkpoints import Size, within_budget
+from enzpy.api.pickling import Picklable
 from enzpy.interop.for_scipy import hess, hessp, jac
 from enzpy.interop.naming import named_after
-from enzpy.pickling import Picklable
+from enzpy.marks.checkpoints import Size, within_budget
 
 __all__ = ["hess", "hessp", "jac", "to_jax", "to_torch"]
 

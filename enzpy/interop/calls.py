@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from enzpy.annotations import Annotation
 from enzpy.api import copies, gradients, results
 from enzpy.errors import ArgumentError
 from enzpy.interface import Interface, Overlaps, Request, Role
 from enzpy.interop.frames import Frame, located, result_apart, taken_apart
+from enzpy.marks.annotations import Annotation
 
 _IMMUTABLE = (type(None), str, int, float, complex, np.number, np.bool_)
 

@@ -13,8 +13,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax.custom_derivatives import SymbolicZero
 
-from enzpy import interface, kinds
+from enzpy import interface
 from enzpy.api import leaves, results
+from enzpy.data import kinds
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interface import Interface, NumberKind
 from enzpy.interop.calls import Call, Outcome

@@ -6,16 +6,16 @@ from typing import Any, ParamSpec
 
 import numpy as np
 
-from enzpy import kinds
-from enzpy.annotations import Const
 from enzpy.api import arguments, copies, results
 from enzpy.api.directional import hvp
 from enzpy.api.dispatch import Site, code_of
 from enzpy.api.gradients import grad, positional
 from enzpy.api.jacobians import hessian, jacobian
+from enzpy.api.pickling import Picklable
+from enzpy.data import kinds
 from enzpy.errors import ArgumentError
 from enzpy.interop.naming import name_of, named_after
-from enzpy.pickling import Picklable
+from enzpy.marks.annotations import Const
 
 P = ParamSpec("P")
 

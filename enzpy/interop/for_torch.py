@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from enzpy.data.overlap import overlap_groups
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interop.calls import Call
 from enzpy.interop.frames import Frame
 from enzpy.interop.naming import name_of
-from enzpy.overlap import overlap_groups
 
 # It is private, so without it a tape lives for as long as its graph.
 _graph_is_kept = getattr(torch._C._autograd, "_get_current_graph_task_keep_graph", lambda: True)

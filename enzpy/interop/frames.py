@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import sparse, structures
+from enzpy.data import sparse, structures
+from enzpy.data.structures import Route, Structure
 from enzpy.errors import UnsupportedError
-from enzpy.structures import Route, Structure
 
 
 def located(value: Any) -> Iterator[tuple[Route, Any]]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from enzpy import kinds
+from enzpy.data import kinds
 
 
 def name_of(f: Any) -> str:

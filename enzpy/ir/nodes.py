@@ -15,7 +15,7 @@ import numpy as np
 
 from enzpy.errors import Position
 from enzpy.ir.types import BOOL, INT, BufferType, ScalarType, Type
-from enzpy.notes import Note, of_line
+from enzpy.reporting.notes import Note, of_line
 
 
 class Value:

@@ -10,8 +10,9 @@ from enzpy.ir.nodes import Value, const
 from enzpy.ir.types import ScalarType
 from enzpy.library import lengths, ordering, views
 from enzpy.library.complexes.splitting import paired
+from enzpy.library.context import Context, CopiedIn, StandIn
 from enzpy.library.lengths import Shape
-from enzpy.library.values import Array, Context, CopiedIn, StandIn
+from enzpy.library.values import Array
 
 MADE = "made"  # the origin of an array that nothing else has
 

@@ -11,6 +11,7 @@ from enzpy.ir import opcodes
 from enzpy.ir.nodes import FALSE, TRUE, Const, Value, const
 from enzpy.ir.types import BOOL, COMPLEX, FLOAT, INT, SCALAR_TYPES, ScalarType
 from enzpy.library import composites
+from enzpy.library.context import Context
 from enzpy.library.convert import (
     REAL_ADVICE,
     as_integer,
@@ -24,7 +25,6 @@ from enzpy.library.convert import (
 )
 from enzpy.library.merge import select
 from enzpy.library.values import (
-    Context,
     Number,
     Raises,
     Refusal,

@@ -6,10 +6,10 @@ from functools import reduce
 
 import numpy as np
 
-from enzpy.annotations import stop_gradient
 from enzpy.ir.nodes import const
 from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
 from enzpy.library import composites
+from enzpy.library.context import Context
 from enzpy.library.convert import (
     as_float,
     as_index,
@@ -30,7 +30,6 @@ from enzpy.library.sequences import items_of
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Number,
     Optional,
     Raises,
@@ -43,6 +42,7 @@ from enzpy.library.values import (
     literal,
 )
 from enzpy.library.views import converted
+from enzpy.marks.annotations import stop_gradient
 
 _ZERO = literal(0)
 

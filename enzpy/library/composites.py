@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from enzpy.annotations import stop_gradient
+from enzpy.marks.annotations import stop_gradient
 
 
 def graft(value: Any, carrier: Any) -> Any:

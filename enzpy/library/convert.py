@@ -4,9 +4,9 @@ import numpy as np
 
 from enzpy.ir.nodes import FALSE, TRUE, ZERO, Value, const
 from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
+from enzpy.library.context import Context
 from enzpy.library.values import (
     Array,
-    Context,
     Handle,
     Number,
     Optional,

@@ -8,6 +8,7 @@ import numpy as np
 from enzpy.ir.nodes import Value
 from enzpy.ir.types import FLOAT, ScalarType
 from enzpy.library import ordering, sharing, views
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_index, as_scalar, present
 from enzpy.library.ordering import Order
 from enzpy.library.registry import FUNCTIONS, implements
@@ -16,14 +17,12 @@ from enzpy.library.storing import assign, from_nested, is_array_like, natural_el
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Raises,
     Refusal,
     Scalar,
     Static,
     Symbol,
     is_none,
-    known,
     literal,
     scalar_type,
 )

@@ -10,23 +10,13 @@ from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import ONE, ZERO, Value, const
 from enzpy.ir.types import INT, SCALAR_TYPES, BufferType, ScalarType
 from enzpy.library import slicing, storing, views
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_scalar, truth
 from enzpy.library.creation import as_integers, element_type
 from enzpy.library.indexing import parts_of
 from enzpy.library.merge import select
 from enzpy.library.registry import FUNCTIONS, call, implements
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Refusal,
-    Scalar,
-    Static,
-    Symbol,
-    Tuple,
-    known,
-    literal,
-)
+from enzpy.library.values import NONE, Array, Refusal, Scalar, Static, Symbol, Tuple, literal
 
 _GEOMETRY = {
     "threadIdx": "thread_index",

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from enzpy.ir.nodes import ONE, ZERO, Value
 from enzpy.ir.types import BOOL, ScalarType
 from enzpy.library import gathering, sharing, slicing, storing, views
+from enzpy.library.context import Context
 from enzpy.library.convert import as_scalar, present
 from enzpy.library.lengths import Shape
 from enzpy.library.values import (
     EVERYTHING,
     Array,
-    Context,
     Raises,
     Refusal,
     Scalar,

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 from enzpy.ir.nodes import ONE, ZERO, Const, Value
 from enzpy.library import views
+from enzpy.library.context import Context
 from enzpy.library.lengths import Shape
 from enzpy.library.ordering import Order
-from enzpy.library.values import Array, Context, Scalar
+from enzpy.library.values import Array, Scalar
 
 Step = Callable[[list[Value], list[Value]], list[Value]]
 Item = Callable[[list[Value]], Value]

@@ -6,20 +6,11 @@ from dataclasses import dataclass, replace
 from enzpy.ir.nodes import TRUE, ZERO, Value
 from enzpy.ir.types import BOOL, INT
 from enzpy.library import lengths, ordering, slicing, storing, views
+from enzpy.library.context import Context
 from enzpy.library.convert import present, truth
 from enzpy.library.folding import fold_over
 from enzpy.library.lengths import Shape
-from enzpy.library.values import (
-    EVERYTHING,
-    Array,
-    Context,
-    Raises,
-    Refusal,
-    Scalar,
-    Slice,
-    Symbol,
-    is_none,
-)
+from enzpy.library.values import EVERYTHING, Array, Raises, Refusal, Scalar, Slice, Symbol, is_none
 
 _MASK_MISMATCH = "boolean index did not match the indexed array"
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from enzpy.devices import driver
 from enzpy.ir.nodes import Const, const
 from enzpy.library import flat, gathering, sequences, slicing, storing, views
+from enzpy.library.context import Context, known
 from enzpy.library.convert import present
 from enzpy.library.registry import SUBSCRIPTS
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Raises,
     Refusal,
     Scalar,
@@ -20,7 +20,6 @@ from enzpy.library.values import (
     Symbol,
     Tuple,
     is_none,
-    known,
     literal,
 )
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from enzpy.ir import opcodes
 from enzpy.ir.broadcasting import members
 from enzpy.ir.nodes import ONE, ZERO, Const, Value
-from enzpy.library.values import Context, Raises
+from enzpy.library.context import Context
+from enzpy.library.values import Raises
 
 Shape = tuple[Value, ...]
 _DEEPEST_COMPARISON = 8

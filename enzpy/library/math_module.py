@@ -10,9 +10,10 @@ from enzpy.ir.types import FLOAT, FLOAT32, INT, ScalarType
 from enzpy.library import composites
 from enzpy.library.arithmetic import binary
 from enzpy.library.builtin import rounded_to_int
+from enzpy.library.context import Context
 from enzpy.library.convert import as_float, as_index, as_real, as_scalar
 from enzpy.library.registry import FUNCTIONS, composite, implements
-from enzpy.library.values import NONE, Context, Scalar, Symbol, Tuple, is_none, literal
+from enzpy.library.values import NONE, Scalar, Symbol, Tuple, is_none, literal
 
 _ZERO, _ONE, _RELATIVE = literal(0.0), literal(1), literal(1e-9)
 _UNARY = """sqrt cbrt exp exp2 expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh

@@ -7,6 +7,7 @@ from functools import reduce
 from enzpy.ir.nodes import FALSE, TRUE, ZERO, Const, Value, const
 from enzpy.ir.types import FLOAT, INT
 from enzpy.library import arena
+from enzpy.library.context import Context
 from enzpy.library.forms import (
     ArrayForm,
     FlaggedForm,
@@ -27,7 +28,6 @@ from enzpy.library.references import UNBOUND, Compound, Conflict, Copy, MaybeUnb
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Handle,
     Number,
     Optional,

@@ -5,15 +5,15 @@ from typing import Any
 
 from numpy.linalg import LinAlgError
 
+from enzpy.data.kinds import builtin_base
 from enzpy.ir.nodes import FALSE, Value
 from enzpy.ir.opcodes import ExceptionClass, HostCall
-from enzpy.kinds import builtin_base
+from enzpy.library.context import Context
 from enzpy.library.registry import implements
 from enzpy.library.templates import Built, template
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Optional,
     Refusal,
     Scalar,

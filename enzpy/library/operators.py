@@ -7,9 +7,10 @@ import numpy as np
 
 from enzpy.ir.nodes import const
 from enzpy.library import arithmetic, storing
+from enzpy.library.context import Context
 from enzpy.library.convert import present
 from enzpy.library.registry import FUNCTIONS, call, implements
-from enzpy.library.values import Array, Context, Scalar, Symbol, Tuple
+from enzpy.library.values import Array, Scalar, Symbol, Tuple
 
 
 def on_arrays(*operands: Symbol) -> bool:

@@ -9,7 +9,8 @@ from dataclasses import replace
 from enzpy.ir.nodes import ENDLESS, ONE, ZERO, Value
 from enzpy.ir.types import BOOL, INT, BufferType, ScalarType
 from enzpy.library import folding, views
-from enzpy.library.values import Array, Context
+from enzpy.library.context import Context
+from enzpy.library.values import Array
 
 
 def _precedes(c: Context, a: Value, b: Value) -> Value:

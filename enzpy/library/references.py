@@ -6,10 +6,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
+from enzpy.data.kinds import Path
+from enzpy.data.packing import Layout, Route
 from enzpy.ir.nodes import FALSE, Value
-from enzpy.kinds import Path
 from enzpy.library.values import Array, Cure, Scalar, Static, Symbol
-from enzpy.packing import Layout, Route
 
 
 @dataclass(frozen=True)

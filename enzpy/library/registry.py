@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from enzpy.library.values import Context, Symbol, literal
+from enzpy.library.context import Context
+from enzpy.library.values import Symbol, literal
 
 Meaning = Callable[..., Symbol]
 F = TypeVar("F", bound=Meaning)

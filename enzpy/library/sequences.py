@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numba
 
+from enzpy.data.kinds import LONGEST_SEQUENCE
 from enzpy.ir.nodes import ZERO, Const, Value, const
-from enzpy.kinds import LONGEST_SEQUENCE
 from enzpy.library import views
 from enzpy.library.arithmetic import binary
+from enzpy.library.context import Context
 from enzpy.library.convert import as_index, present, require_fits, truth
 from enzpy.library.merge import pick
 from enzpy.library.registry import implements
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Raises,
     Scalar,
     Sequence,

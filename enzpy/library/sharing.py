@@ -12,9 +12,10 @@ from enzpy.ir import opcodes
 from enzpy.ir.nodes import FALSE, ONE, TRUE, ZERO, Value, const
 from enzpy.ir.types import BufferType
 from enzpy.library import lengths, views
+from enzpy.library.context import Context, StandIn
 from enzpy.library.lengths import Shape
 from enzpy.library.merge import select
-from enzpy.library.values import Array, Context, Refusal, StandIn
+from enzpy.library.values import Array, Refusal
 
 _ADVICE = "Call `.copy()` on the result, or `np.ascontiguousarray` on the source to share it."
 

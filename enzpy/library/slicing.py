@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from enzpy.ir.nodes import ONE, ZERO, Const, Value, const
 from enzpy.library import lengths, views
+from enzpy.library.context import Context
 from enzpy.library.convert import as_index
 from enzpy.library.values import (
     EVERYTHING,
     Array,
-    Context,
     Optional,
     Raises,
     Scalar,

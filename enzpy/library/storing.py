@@ -9,20 +9,10 @@ import numpy as np
 from enzpy.ir.nodes import ONE, ZERO, Value, const
 from enzpy.ir.types import FLOAT, INT, ScalarType
 from enzpy.library import lengths, ordering, sequences, views
+from enzpy.library.context import Context, StandIn
 from enzpy.library.convert import as_integer, as_scalar, as_typed, is_huge, present, stored_as
 from enzpy.library.ordering import Order
-from enzpy.library.values import (
-    Array,
-    Context,
-    Number,
-    Raises,
-    Scalar,
-    Sequence,
-    StandIn,
-    Symbol,
-    Tuple,
-    scalar_type,
-)
+from enzpy.library.values import Array, Number, Raises, Scalar, Sequence, Symbol, Tuple, scalar_type
 
 
 def _is_range(value: Symbol) -> bool:

@@ -12,12 +12,12 @@ from enzpy.ir.nodes import ONE, ZERO, Value
 from enzpy.ir.opcodes import Joined, Operand, Outside, Template
 from enzpy.library import sequences
 from enzpy.library.complexes.splitting import to_reals
+from enzpy.library.context import Context
 from enzpy.library.convert import as_index
 from enzpy.library.references import OneOf
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Handle,
     Number,
     Opaque,

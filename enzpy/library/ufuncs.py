@@ -11,6 +11,7 @@ from enzpy.ir.nodes import FALSE, TRUE, Value, const
 from enzpy.ir.types import INT, SCALAR_TYPES
 from enzpy.library import arithmetic, composites
 from enzpy.library.complexes.components import PREDICATES, direction
+from enzpy.library.context import Context
 from enzpy.library.convert import (
     as_integer,
     as_real,
@@ -28,7 +29,6 @@ from enzpy.library.storing import is_array_like
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Number,
     Raises,
     Scalar,

@@ -7,9 +7,10 @@ from functools import reduce
 from enzpy.ir.nodes import ONE, TRUE, ZERO, Block, Value, const
 from enzpy.ir.types import INT, BufferType, ScalarType
 from enzpy.library import lengths, ordering
+from enzpy.library.context import Context
 from enzpy.library.lengths import Shape
 from enzpy.library.ordering import Order
-from enzpy.library.values import Array, Context, Scalar
+from enzpy.library.values import Array, Scalar
 
 
 def allocate(

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from enzpy.annotations import stop_gradient
+from enzpy.marks.annotations import stop_gradient
 from enzpy.nn.precision import as_floats
 
 _ROOT_OF_HALF = math.sqrt(0.5)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from enzpy.annotations import stop_gradient
+from enzpy.marks.annotations import stop_gradient
 from enzpy.nn.precision import as_floats
 
 

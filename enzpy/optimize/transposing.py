@@ -108,5 +108,5 @@ def _pack(accesses: list[Op], inner: For, outer: For, before: Builder, after: Bu
             else:
                 b.store(packed, here, b.load(buffer, there))
     for op in accesses:
-        number = const(columns.index(_column(op, inner)), INT)
-        op.args = [packed, number, inner.counter, *op.args[-1:] * is_sum]
+        row = const(columns.index(_column(op, inner)), INT)
+        op.args = [packed, row, inner.counter, *op.args[-1:] * is_sum]

@@ -4,8 +4,8 @@
 from numpy.exceptions import AxisError
 from numpy.linalg import LinAlgError
 
+from enzpy.data.kinds import paired
 from enzpy.errors import ArgumentError, UnsupportedError
-from enzpy.kinds import paired
 from enzpy.runtime.batches import batch_of, batched, converted, lane, pack, splat, unit
 from enzpy.runtime.blas import add_product, add_times, matrix, subtract_product, subtract_times
 from enzpy.runtime.host import in_python

@@ -11,10 +11,10 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from enzpy import forms, kinds, sparse, structures
-from enzpy.annotations import Active, Duplicated
+from enzpy.data import forms, kinds, sparse, structures
 from enzpy.errors import UnsupportedError
-from enzpy.rules import ConstWithShadow
+from enzpy.marks.annotations import Active, Duplicated
+from enzpy.marks.rules import ConstWithShadow
 
 _HOSTS: "WeakValueDictionary[Any, Host]" = WeakValueDictionary()
 _ACCEPTED = {"b": bool, "i": numbers.Integral, "u": numbers.Integral, "f": numbers.Real}

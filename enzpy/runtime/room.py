@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from enzpy import spares
-from enzpy.notes import Held, in_bytes
+from enzpy.reporting.notes import Held, in_bytes
 
 _GROUPS = Path("/sys/fs/cgroup")
 # For each version of control groups: its folder, its limit, its use, and what of that can be freed.

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from enzpy import kinds, paths, settings
+from enzpy import settings
+from enzpy.data import kinds, paths
+from enzpy.data.overlap import mirrored, mirrored_with_lanes
 from enzpy.errors import ArgumentError
-from enzpy.overlap import mirrored, mirrored_with_lanes
 from enzpy.runtime.kernel import Kernel
 from enzpy.runtime.outside import Host
 from enzpy.runtime.workspace import CompiledWorkspace, Workspace

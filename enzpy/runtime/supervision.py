@@ -6,7 +6,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from enzpy.notes import LEVELS
+from enzpy.reporting.notes import LEVELS
 from enzpy.runtime.primitive import call_c, primitive, returns
 from enzpy.runtime.slots import I1, I64, call_owner, header_cell, of_header
 from enzpy.runtime.workspace import BUDGET, PLACES, POLLED, Workspace

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import meters
-from enzpy.notes import LEVELS, NO_NOTES, Notes
+from enzpy.reporting import meters
+from enzpy.reporting.notes import LEVELS, NO_NOTES, Notes
 from enzpy.runtime import room
 from enzpy.runtime.threads import team
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import packing, paths, structures
-from enzpy.kinds import Absent
-from enzpy.overlap import is_writable, mirrored, overlap_groups
-from enzpy.structures import ARRAYS, Place, Route, Structure
+from enzpy.data import packing, paths, structures
+from enzpy.data.kinds import Absent
+from enzpy.data.overlap import is_writable, mirrored, overlap_groups
+from enzpy.data.structures import ARRAYS, Place, Route, Structure
 
 
 @dataclass(eq=False)

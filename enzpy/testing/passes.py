@@ -6,7 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from enzpy.annotations import (
+from enzpy.api import arguments, batches, results, shadowing
+from enzpy.api.autodiff import autodiff, request_for
+from enzpy.api.directional import hvp, jvp
+from enzpy.api.dispatch import Site
+from enzpy.api.gradients import vjp
+from enzpy.marks.annotations import (
     BatchDuplicated,
     Const,
     Duplicated,
@@ -14,11 +19,6 @@ from enzpy.annotations import (
     MixedDuplicated,
     ReverseWithPrimal,
 )
-from enzpy.api import arguments, batches, results, shadowing
-from enzpy.api.autodiff import autodiff, request_for
-from enzpy.api.directional import hvp, jvp
-from enzpy.api.dispatch import Site
-from enzpy.api.gradients import vjp
 from enzpy.testing.subject import ByPlace, Outcome, Subject
 from enzpy.testing.weighting import weighted
 

@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from enzpy import interface, kinds, structures
-from enzpy.annotations import Const
+from enzpy import interface
 from enzpy.api import copies
 from enzpy.api.arguments import name_of, require_floats
 from enzpy.api.dispatch import Site
 from enzpy.backend.legend import spelled
+from enzpy.data import kinds, structures
+from enzpy.data.overlap import overlap_groups
+from enzpy.data.shadows import holds_floats
+from enzpy.data.structures import Route
 from enzpy.errors import ArgumentError
 from enzpy.interface import Result, Rows
-from enzpy.overlap import overlap_groups
-from enzpy.shadows import holds_floats
-from enzpy.structures import Route
+from enzpy.marks.annotations import Const
 from enzpy.testing.leaves import (
     Outline,
     is_inexact,

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from enzpy.annotations import Const
 from enzpy.api import copies, memory
+from enzpy.marks.annotations import Const
 from enzpy.testing.subject import positions_of
 
 

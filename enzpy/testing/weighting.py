@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from enzpy.structures import Route
+from enzpy.data.structures import Route
 from enzpy.testing.subject import Outcome, Subject
 
 

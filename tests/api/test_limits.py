@@ -2,7 +2,8 @@
 
 import pytest
 
-from enzpy import UnsupportedError, grad, kinds, limits, value_and_grad
+from enzpy import UnsupportedError, grad, limits, value_and_grad
+from enzpy.data import kinds
 from tests.api.common import same, sum_squares
 
 

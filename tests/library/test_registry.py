@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from enzpy.kinds import library_name
+from enzpy.data.kinds import library_name
 from enzpy.library import registry
 from tests.library import function_list
 from tests.library.table.checks import Row

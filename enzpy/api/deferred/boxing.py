@@ -6,7 +6,6 @@ from numba.core import cgutils, types
 from numba.core.pythonapi import NativeValue, box, unbox
 from numba.core.typing.typeof import Purpose, typeof_impl
 
-from enzpy.annotations import Mode, Shadowed
 from enzpy.api.deferred.numba_types import (
     AnnotationType,
     Function,
@@ -19,6 +18,7 @@ from enzpy.api.deferred.samples import cannot_take
 from enzpy.api.gpu.plain import others
 from enzpy.api.thunks import Tape, Thunk
 from enzpy.errors import UnsupportedError
+from enzpy.marks.annotations import Mode, Shadowed
 
 _TAPE_STAYS = (
     "a tape cannot pass between Python and compiled code; run both passes on the same side"

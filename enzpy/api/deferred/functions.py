@@ -6,7 +6,6 @@ from typing import Any
 
 from numba.core import types
 
-from enzpy import annotations, shadows
 from enzpy.api import arguments, thunks
 from enzpy.api.autodiff import autodiff
 from enzpy.api.deferred import split, whole, zeros
@@ -14,8 +13,10 @@ from enzpy.api.deferred.frame import Frame, Plan, Value
 from enzpy.api.deferred.numba_types import AnnotationType, TapeType, mode_type, thunk_type
 from enzpy.api.deferred.samples import anticipating_floats, sample
 from enzpy.api.thunks import Thunk
-from enzpy.checkpoints import checkpoint
+from enzpy.data import shadows
 from enzpy.errors import UnsupportedError
+from enzpy.marks import annotations
+from enzpy.marks.checkpoints import checkpoint
 
 
 def plan(function: Any, kinds: list[Any], keywords: dict[str, Any], is_final: bool) -> Plan:

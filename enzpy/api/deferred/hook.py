@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from enzpy.annotations import Annotation, Mode
 from enzpy.api.thunks import Tape, Thunk
+from enzpy.marks.annotations import Annotation, Mode
 
 # `import numba` looks for this module after it has loaded all that `_attach` needs.
 _SIGN_OF_NUMBA = "numba.core.decorators"

@@ -16,9 +16,9 @@ from enzpy.api.deferred.numba_types import AnnotationType
 from enzpy.api.deferred.program import Program
 from enzpy.api.dispatch import Site, Specialization, code_of
 from enzpy.api.gpu.plain import is_of_a_value, require_plain_result
+from enzpy.data.kinds import ArrayKind, Leaf, Path
 from enzpy.errors import UnsupportedError
 from enzpy.interface import Input, Pinned, Request
-from enzpy.kinds import ArrayKind, Leaf, Path
 
 _NUMBERS = types.Number | types.Boolean
 _IN_USE: dict[int, np.ndarray] = {}  # numba refers to a large global array by its address

@@ -12,14 +12,15 @@ from typing import Any
 
 from numba.core import cgutils, types
 
-from enzpy import interface, kinds
-from enzpy.annotations import Active
+from enzpy import interface
 from enzpy.api import results
 from enzpy.api.deferred import arrays, complexes
 from enzpy.api.deferred.frame import Frame, Value
 from enzpy.api.deferred.inputs import numba_type
 from enzpy.api.deferred.samples import layout_of
+from enzpy.data import kinds
 from enzpy.interface import Constant, NumberKind, Result
+from enzpy.marks.annotations import Active
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,14 @@ from numba.core import imputils
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate
 
-from enzpy import annotations, shadows
 from enzpy.api import arguments, thunks
 from enzpy.api.autodiff import autodiff
 from enzpy.api.deferred import boxing, liveness  # noqa: F401  (`boxing` registers itself)
 from enzpy.api.deferred.numba_types import AnnotationType, declare
-from enzpy.checkpoints import checkpoint
+from enzpy.data import shadows
 from enzpy.errors import UnsupportedError
+from enzpy.marks import annotations
+from enzpy.marks.checkpoints import checkpoint
 
 _FUNCTIONS: tuple[Any, ...] = (
     *arguments.CLASSES,

@@ -7,11 +7,11 @@ import numpy as np
 from numba.core import types
 from numba.np.numpy_support import as_dtype
 
-from enzpy import kinds
-from enzpy.annotations import Active, Batched, Shadowed
 from enzpy.api.deferred.numba_types import AnnotationType, Known
+from enzpy.data import kinds
+from enzpy.data.shadows import holds_floats
 from enzpy.errors import UnsupportedError
-from enzpy.shadows import holds_floats
+from enzpy.marks.annotations import Active, Batched, Shadowed
 
 _PYTHON_SCALARS = {types.boolean: True, types.int64: 2, types.float64: 2.0, types.complex128: 2j}
 _LENGTH, _MOST_LONG_AXES = 8, 5  # long enough that a few slices leave more than one item

@@ -11,9 +11,9 @@ from enzpy.api.deferred.frame import Frame, Value
 from enzpy.api.deferred.inputs import numba_type
 from enzpy.api.deferred.samples import sample
 from enzpy.api.dispatch import Specialization
+from enzpy.data.kinds import ArrayKind, is_complex
 from enzpy.errors import ArgumentError
 from enzpy.interface import Constant, Result, Sequence
-from enzpy.kinds import ArrayKind, is_complex
 
 
 def flatten(frame: Frame, code: Specialization, seed: Value) -> list[Value]:

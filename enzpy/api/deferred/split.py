@@ -6,7 +6,6 @@ from typing import Any
 
 from numba.core import types
 
-from enzpy.annotations import Active, Const
 from enzpy.api import arguments, thunks
 from enzpy.api.autodiff import request_for
 from enzpy.api.deferred import outputs, seeds, tapes
@@ -20,6 +19,7 @@ from enzpy.api.gpu.plain import used_result
 from enzpy.api.thunks import Thunk
 from enzpy.errors import ArgumentError
 from enzpy.interface import Request
+from enzpy.marks.annotations import Active, Const
 
 
 def plan_thunk(thunk: Thunk, *given: Any) -> Plan:

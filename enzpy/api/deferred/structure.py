@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from enzpy.annotations import MixedDuplicated, Shadowed
 from enzpy.api import arguments
+from enzpy.data.shadows import holds_floats
 from enzpy.errors import ArgumentError, UnsupportedError
-from enzpy.shadows import holds_floats
+from enzpy.marks.annotations import MixedDuplicated, Shadowed
 
 
 def check_shadows(f: Any, args: Sequence[Any], forward: bool) -> None:

@@ -4,7 +4,6 @@ import itertools
 from typing import Any
 
 from enzpy import interface
-from enzpy.annotations import Const, Mode
 from enzpy.api import arguments
 from enzpy.api.autodiff import request_for, require_mode, split_return
 from enzpy.api.deferred import outputs, seeds
@@ -14,6 +13,7 @@ from enzpy.api.deferred.shadows import Shadows
 from enzpy.api.deferred.structure import check_shadows
 from enzpy.api.dispatch import code_of
 from enzpy.errors import ArgumentError, UnsupportedError
+from enzpy.marks.annotations import Const, Mode
 
 
 def plan_autodiff(mode: Mode, f: Any, *given: Any, seed: Any = None) -> Plan:

@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import settings, structures
-from enzpy.annotations import Annotation, Batched, Const, Shadowed
+from enzpy import settings
 from enzpy.api import arguments, memory, shadowing
 from enzpy.api.dispatch import Site
 from enzpy.api.gpu import plain
+from enzpy.data import structures
+from enzpy.data.kinds import ARRAYS, DEEPEST_SEQUENCE, LONGEST_SEQUENCE, is_complex
+from enzpy.data.overlap import is_writable, overlap_groups, share_alike
+from enzpy.data.shadows import holds_floats
 from enzpy.devices import driver
 from enzpy.devices.arrays import DeviceArray, is_device_array, mirrored, outline_of, synchronize
 from enzpy.errors import ArgumentError, DeviceError, UnsupportedError
 from enzpy.interface import Constant, Overlaps, Request, result_leaves
-from enzpy.kinds import ARRAYS, DEEPEST_SEQUENCE, LONGEST_SEQUENCE, is_complex
-from enzpy.overlap import is_writable, overlap_groups, share_alike
-from enzpy.shadows import holds_floats
+from enzpy.marks.annotations import Annotation, Batched, Const, Shadowed
 
 _PLAIN = frozenset([np.ndarray, float, int, bool, np.float32, np.float64, np.int64])
 _MOST_SEARCHED = 32

@@ -13,13 +13,13 @@ from numba.cuda.descriptor import cuda_target
 from numba.cuda.extending import core_models, register_model
 from numba.cuda.typing.templates import AttributeTemplate, signature
 
-from enzpy import annotations
 from enzpy.api import arguments, thunks
 from enzpy.api.autodiff import autodiff, split_return
 from enzpy.api.deferred import functions, samples
 from enzpy.api.deferred.numba_types import AnnotationType, Function, Known, declare
 from enzpy.api.gpu import glue, simulated
 from enzpy.api.gpu.call import mapped
+from enzpy.marks import annotations
 
 _KNOWN_AT_ONCE: tuple[Any, ...] = (thunks.autodiff_thunk, annotations.ReverseSplitModified)
 _NAMES: tuple[Any, ...] = (*arguments.CLASSES, *_KNOWN_AT_ONCE, annotations.stop_gradient, autodiff)

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import interface, kinds, paths
-from enzpy.annotations import Active, Annotation, Const, MixedDuplicated, Mode, Shadowed
+from enzpy import interface
 from enzpy.api import arguments
 from enzpy.api.autodiff import request_for, require_mode, split_return
 from enzpy.api.dispatch import Site, code_of
 from enzpy.api.gpu import plain
 from enzpy.api.gpu.call import require_plain, require_real
+from enzpy.data import kinds, paths
+from enzpy.data.kinds import ArrayKind, ScalarKind
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interface import Constant, Input, Request, Result
-from enzpy.kinds import ArrayKind, ScalarKind
+from enzpy.marks.annotations import Active, Annotation, Const, MixedDuplicated, Mode, Shadowed
 
 
 def _tuple(items: Sequence[str]) -> str:

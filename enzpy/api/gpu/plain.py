@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from enzpy import interface, structures
+from enzpy import interface
 from enzpy.api import arguments, results
 from enzpy.api.dispatch import code_of
+from enzpy.data import structures
+from enzpy.data.kinds import Path
 from enzpy.errors import UnsupportedError
 from enzpy.interface import Assumption, Interface, Pinned, Request, Result
-from enzpy.kinds import Path
 
 
 def _unnamed(form: Result) -> Result:

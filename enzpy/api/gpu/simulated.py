@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, settings
-from enzpy.annotations import Annotation
+from enzpy import settings
 from enzpy.api.autodiff import split_return
 from enzpy.api.gpu import glue
 from enzpy.api.gpu.call import mapped
+from enzpy.data import kinds
+from enzpy.marks.annotations import Annotation
 
 _written: dict[Any, Any] = {}
 _writing = threading.Lock()

@@ -5,12 +5,12 @@ from functools import partial
 from typing import Any
 
 from enzpy import interface
-from enzpy.annotations import Const, Duplicated, Mode
 from enzpy.api import arguments, copies, memory, results, shadowing
 from enzpy.api.gpu.call import Call, mapped
 from enzpy.devices.arrays import is_device_array
 from enzpy.errors import ArgumentError, UnsupportedError
 from enzpy.interface import Request
+from enzpy.marks.annotations import Const, Duplicated, Mode
 
 
 def autodiff(mode: Mode, request: Request, f: Any, args: Sequence[Any], seed: Any) -> Any:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
-from enzpy import structures
+from enzpy.data import structures
 from enzpy.frontend.heap.lessons import cure, pooling
 from enzpy.frontend.heap.state import ALIVE
 from enzpy.frontend.lowering import REFUSED, Lowering

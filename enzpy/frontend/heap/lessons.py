@@ -27,7 +27,7 @@ These are last resorts, which specialise the code on more of its inputs:
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from enzpy.kinds import Path
+from enzpy.data.kinds import Path
 from enzpy.library.forms import Form
 from enzpy.library.references import Ref
 from enzpy.library.values import Cure, Fact

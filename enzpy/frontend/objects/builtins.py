@@ -7,7 +7,7 @@ from typing import Any
 
 import numba.typed
 
-from enzpy.annotations import stop_gradient
+from enzpy.data.shadows import holds_floats
 from enzpy.frontend.branches import each_case
 from enzpy.frontend.heap.crossing import rewritten
 from enzpy.frontend.lowering import Lowering
@@ -42,7 +42,7 @@ from enzpy.library.values import (
     Tuple,
     literal,
 )
-from enzpy.shadows import holds_floats
+from enzpy.marks.annotations import stop_gradient
 
 _NO = literal(False)
 _NUMERIC = dict(FUNCTIONS)  # the library's own meanings

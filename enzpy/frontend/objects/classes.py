@@ -21,6 +21,7 @@ from enzpy.frontend.objects import (
 from enzpy.frontend.objects.instances import Super
 from enzpy.frontend.objects.meanings import intrinsic
 from enzpy.library.algorithms import objects as algorithms
+from enzpy.library.context import known
 from enzpy.library.convert import present
 from enzpy.library.references import OneOf, Partial, Structured
 from enzpy.library.values import (
@@ -40,7 +41,6 @@ from enzpy.library.values import (
     Text,
     Tuple,
     Undecided,
-    known,
     literal,
 )
 

@@ -12,14 +12,9 @@ from enzpy.frontend.objects import (
     structured,
 )
 from enzpy.library.algorithms import lists as algorithms
+from enzpy.library.context import known
 from enzpy.library.references import Structured
-from enzpy.library.values import (
-    NONE,
-    Static,
-    Symbol,
-    Tuple,
-    known,
-)
+from enzpy.library.values import NONE, Static, Symbol, Tuple
 
 _JOINING = (np.concatenate, np.stack, np.vstack, np.hstack, np.column_stack)
 

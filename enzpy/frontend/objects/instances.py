@@ -5,7 +5,7 @@ import functools
 import inspect
 from typing import Any
 
-from enzpy import kinds, paths, structures
+from enzpy.data import kinds, paths, structures
 from enzpy.frontend.branches import branch, each_case
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.objects import fields, generated, packed

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 
-from enzpy import structures
+from enzpy.data import structures
 from enzpy.frontend.branches import branch, each_case
 from enzpy.frontend.lowering import Lowering, Unreachable, lowers
 from enzpy.frontend.objects import dicts, fields, instances, keys, lists, structured

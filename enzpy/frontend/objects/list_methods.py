@@ -14,19 +14,10 @@ from enzpy.frontend.objects.meanings import compiled, intrinsic, method_of
 from enzpy.ir.nodes import ZERO, Const, Value
 from enzpy.library import sequences, slicing
 from enzpy.library.algorithms import lists as algorithms
+from enzpy.library.context import known
 from enzpy.library.convert import as_index
 from enzpy.library.references import OneOf, Row
-from enzpy.library.values import (
-    NONE,
-    Raises,
-    Scalar,
-    Sequence,
-    Slice,
-    Symbol,
-    Undecided,
-    known,
-    literal,
-)
+from enzpy.library.values import NONE, Raises, Scalar, Sequence, Slice, Symbol, Undecided, literal
 
 _LAST, _NO = literal(-1), literal(False)
 _LONGEST_REPEATED = 64  # a longer `[x] * n` starts out in memory

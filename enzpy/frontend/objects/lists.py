@@ -8,7 +8,8 @@ from collections.abc import Sequence as Items
 from contextlib import suppress
 from dataclasses import replace
 
-from enzpy import packing
+from enzpy.data import packing
+from enzpy.data.kinds import LONGEST_SEQUENCE
 from enzpy.frontend.branches import branch, each_case
 from enzpy.frontend.heap.columns import Column
 from enzpy.frontend.heap.lessons import cure, outside_site
@@ -17,7 +18,6 @@ from enzpy.frontend.lowering import Lowering, Unreachable
 from enzpy.frontend.objects import fields, packed, short_lists
 from enzpy.ir.nodes import FALSE, ZERO, Const, Value, const
 from enzpy.ir.types import INT
-from enzpy.kinds import LONGEST_SEQUENCE
 from enzpy.library import sequences
 from enzpy.library.algorithms import lists as algorithms
 from enzpy.library.merge import select

@@ -1,5 +1,6 @@
 """Arithmetic and truth, for every kind of operand."""
 
+from enzpy.data.kinds import LONGEST_SEQUENCE
 from enzpy.frontend.branches import branch, each_case
 from enzpy.frontend.lowering import NO, Lowering, lowers
 from enzpy.frontend.objects import (
@@ -12,10 +13,10 @@ from enzpy.frontend.objects import (
     snapshots,
 )
 from enzpy.ir.nodes import TRUE, Value
-from enzpy.kinds import LONGEST_SEQUENCE
 from enzpy.library import convert, messages, operators
 from enzpy.library.algorithms import lists as list_algorithms
 from enzpy.library.algorithms import tables
+from enzpy.library.context import known
 from enzpy.library.convert import present
 from enzpy.library.references import Compound, OneOf, Ref
 from enzpy.library.values import (
@@ -31,7 +32,6 @@ from enzpy.library.values import (
     Symbol,
     Text,
     Tuple,
-    known,
     literal,
 )
 

@@ -19,6 +19,7 @@ from enzpy.ir.nodes import ZERO, Value
 from enzpy.ir.types import INT
 from enzpy.library import sequences
 from enzpy.library.algorithms import lists as algorithms
+from enzpy.library.context import known
 from enzpy.library.convert import present
 from enzpy.library.references import OneOf, Packed, Ref, Row
 from enzpy.library.values import (
@@ -31,7 +32,6 @@ from enzpy.library.values import (
     Symbol,
     Tuple,
     is_none,
-    known,
     literal,
 )
 

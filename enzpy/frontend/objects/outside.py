@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from enzpy import kinds, structures
+from enzpy.data import kinds, structures
+from enzpy.data.structures import Step
 from enzpy.frontend.heap.lessons import cure, path_of
 from enzpy.frontend.heap.state import ITEMS, KEYS, LENGTH
 from enzpy.frontend.lowering import Lowering, lowers
@@ -16,7 +17,6 @@ from enzpy.library.values import (
     is_absent,
     literal,
 )
-from enzpy.structures import Step
 
 
 @lowers("initial keys")

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+from enzpy.data.kinds import ArrayKind, Path, ScalarKind
+from enzpy.data.packing import EACH, Group, Layout, Lists, Route
 from enzpy.frontend.heap.lessons import cure
 from enzpy.frontend.heap.state import KEYS
 from enzpy.frontend.lowering import Lowering
 from enzpy.ir.nodes import Value, const
-from enzpy.kinds import ArrayKind, Path, ScalarKind
 from enzpy.library import lengths, views
 from enzpy.library.references import UNBOUND, Conflict, Fixed, Packed
 from enzpy.library.values import Array, Scalar, Static, Symbol, Tuple, Undecided, literal
-from enzpy.packing import EACH, Group, Layout, Lists, Route
 
 
 def _path(of: Packed, action: str, route: Route, dtype: str | None = None) -> Path:

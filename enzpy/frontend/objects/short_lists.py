@@ -5,10 +5,10 @@ Otherwise a loop over it is unrolled, or selects each array of an item from amon
 
 from collections.abc import Iterator
 
-from enzpy import packing
+from enzpy.data import packing
+from enzpy.data.kinds import Path
 from enzpy.frontend.heap.lessons import Overtaken, cure
 from enzpy.frontend.lowering import Lowering
-from enzpy.kinds import Path
 from enzpy.library.references import Ref
 from enzpy.library.values import Array, Symbol, Tuple
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from enum import Enum
 from typing import Any
 
+from enzpy.data.shadows import holds_floats
 from enzpy.frontend.heap.state import ITEMS, KEYS
 from enzpy.frontend.lowering import Lowering, lowers
 from enzpy.frontend.objects import dicts, fields, instances, keys, lists, sparse
@@ -29,7 +30,6 @@ from enzpy.library.values import (
     Undecided,
     literal,
 )
-from enzpy.shadows import holds_floats
 
 Keeps = Callable[[Symbol], Symbol | None]
 

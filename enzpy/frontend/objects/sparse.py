@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from enzpy import sparse
+from enzpy.data import sparse
+from enzpy.data.structures import DATA, Step
 from enzpy.frontend.branches import each_case
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.objects import fields, instances
@@ -12,7 +13,6 @@ from enzpy.library.algorithms import tools
 from enzpy.library.references import OneOf, Ref
 from enzpy.library.templates import Built
 from enzpy.library.values import NONE, Array, Maker, Opaque, Static, Symbol, Tuple
-from enzpy.structures import DATA, Step
 
 # Where the fields of a stand-in are in the caller's matrix.
 STEPS: dict[Any, Step] = {
@@ -54,7 +54,7 @@ def _lu_factors(c: Lowering, matrix: Symbol, raises: Symbol) -> Symbol:
     values, indices = ("array", data.element.name, 1), ("array", "int32", 1)
     form = ("tuple", indices, indices, values, *(values, indices, indices) * 2)
     given = [for_python(c, matrix, keeps_zeros=True), raises]
-    callee = Opaque("`splu`", (("library", "enzpy.sparse:lu_factors"),), sparse.lu_factors)
+    callee = Opaque("`splu`", (("library", "enzpy.data.sparse:lu_factors"),), sparse.lu_factors)
     return call_python(c, callee, given, {}, form, "pure", Maker("splu", c.position), keeps=True)
 
 

@@ -1,6 +1,6 @@
 """`x[i]`, for every kind of container."""
 
-from enzpy import structures
+from enzpy.data import structures
 from enzpy.frontend.branches import each_case
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.objects import (
@@ -15,18 +15,10 @@ from enzpy.frontend.objects import (
 from enzpy.frontend.python import objects
 from enzpy.library import indexing, sequences, slicing
 from enzpy.library.algorithms import objects as algorithms
+from enzpy.library.context import known
 from enzpy.library.convert import present
 from enzpy.library.references import OneOf, Structured
-from enzpy.library.values import (
-    Array,
-    Refusal,
-    Sequence,
-    Slice,
-    Static,
-    Symbol,
-    Tuple,
-    known,
-)
+from enzpy.library.values import Array, Refusal, Sequence, Slice, Static, Symbol, Tuple
 
 
 def _index(c: Lowering, index: Symbol) -> Symbol:

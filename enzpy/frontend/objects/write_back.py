@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from enzpy import paths, structures
+from enzpy.data import paths, structures
+from enzpy.data.kinds import Path
+from enzpy.data.structures import Route, Step
 from enzpy.frontend.heap.state import ITEMS, KEYS
 from enzpy.frontend.lowering import REFUSED, Closure, Lowering
 from enzpy.frontend.objects import dicts, fields, keys, lists, outside, snapshots, sparse
 from enzpy.frontend.python.calling import call_python
 from enzpy.interface import SameAs
 from enzpy.ir.nodes import ZERO
-from enzpy.kinds import Path
 from enzpy.library import views
 from enzpy.library.convert import as_scalar
 from enzpy.library.references import UNBOUND, OneOf, Partial, Ref
@@ -31,7 +32,6 @@ from enzpy.library.values import (
     Tuple,
     literal,
 )
-from enzpy.structures import Route, Step
 
 _ON_COPIES = "Use `grad`, `vjp` or `jvp`, which work on copies."
 Write = tuple[Symbol, Symbol]  # what `Host.write_back` is to do, and with what

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from enzpy import forms, structures
+from enzpy.data import forms, structures
+from enzpy.data.kinds import Path
 from enzpy.frontend.lowering import Lowering
 from enzpy.ir.nodes import Op, Value
 from enzpy.ir.opcodes import PythonCall
 from enzpy.ir.types import BOOL, INT, BufferType, Type
-from enzpy.kinds import Path
 from enzpy.library import messages, storing
 from enzpy.library.complexes.splitting import from_reals, real_types
+from enzpy.library.context import StandIn
 from enzpy.library.templates import Built, Writable, template
 from enzpy.library.values import (
     NONE,
@@ -22,7 +23,6 @@ from enzpy.library.values import (
     Optional,
     Refusal,
     Scalar,
-    StandIn,
     Symbol,
     Text,
     Tuple,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, get_args, get_origin
 
 import numpy as np
 
-from enzpy import forms, kinds
+from enzpy.data import forms, kinds
 from enzpy.frontend.lowering import Lowering
 from enzpy.ir.types import FLOAT, INT
 from enzpy.library import storing

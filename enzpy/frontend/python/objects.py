@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from types import BuiltinMethodType
 from typing import Any
 
-from enzpy import forms, kinds
+from enzpy.data import forms, kinds
 from enzpy.frontend.lowering import REFUSED, Lowering
 from enzpy.frontend.python import known, mpi
 from enzpy.frontend.python.calling import ADVICE, call_python

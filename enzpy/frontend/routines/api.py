@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from enzpy import forms, kinds, vectors
+from enzpy.data import forms, kinds, vectors
 from enzpy.errors import ArgumentError
 from enzpy.frontend.checkpoints import within_budget
 from enzpy.frontend.heap.lessons import cure
@@ -26,16 +26,9 @@ from enzpy.frontend.routines.meanings import (
 )
 from enzpy.ir.nodes import FALSE
 from enzpy.library import storing
+from enzpy.library.context import known
 from enzpy.library.references import Ref
-from enzpy.library.values import (
-    Array,
-    Method,
-    Refusal,
-    Static,
-    Symbol,
-    Tuple,
-    known,
-)
+from enzpy.library.values import Array, Method, Refusal, Static, Symbol, Tuple
 
 _WRAPPERS: dict[str, Meaning] = {
     "inactive": wrappers.inactive,

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from enzpy import annotations
-from enzpy.annotations import Active, Const, Duplicated, DuplicatedNoNeed
 from enzpy.frontend.annotated import Annotated
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.routines import regions
@@ -30,6 +28,8 @@ from enzpy.library.values import (
     is_none,
     literal,
 )
+from enzpy.marks import annotations
+from enzpy.marks.annotations import Active, Const, Duplicated, DuplicatedNoNeed
 
 _ZERO = literal(0)
 

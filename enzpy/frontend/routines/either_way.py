@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from enzpy import forms
-from enzpy.annotations import Active
+from enzpy.data import forms
 from enzpy.frontend.annotated import Annotated
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.python import objects
@@ -27,6 +26,7 @@ from enzpy.library.values import (
     Untyped,
     is_none,
 )
+from enzpy.marks.annotations import Active
 
 Options = dict[str, Any]
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from enzpy import annotations
-from enzpy.annotations import Const, Mode
 from enzpy.frontend.annotated import Annotated
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.routines.meanings import (
@@ -20,6 +18,7 @@ from enzpy.frontend.routines.nested import Inner, conformed
 from enzpy.frontend.routines.regions import Leaf, floats_in
 from enzpy.ir.nodes import ZERO, const
 from enzpy.library import storing, views
+from enzpy.library.context import known
 from enzpy.library.values import (
     NONE,
     Array,
@@ -30,9 +29,10 @@ from enzpy.library.values import (
     Symbol,
     Tuple,
     is_none,
-    known,
     literal,
 )
+from enzpy.marks import annotations
+from enzpy.marks.annotations import Const, Mode
 
 _ZERO, _FALSE = literal(0), literal(False)
 

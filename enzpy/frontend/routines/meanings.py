@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from enzpy.annotations import Mode
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.objects import instances
 from enzpy.frontend.routines.nested import Inner, conformed
@@ -21,8 +20,10 @@ from enzpy.library.values import (
     Static,
     Symbol,
     Tuple,
+    found_in,
     literal,
 )
+from enzpy.marks.annotations import Mode
 
 Meaning = Callable[..., Symbol]
 MEANINGS: dict[str, Meaning] = {}  # by name, as the functions themselves are in a higher layer
@@ -55,14 +56,8 @@ def mode_of(given: Symbol, default: Mode | None = None) -> Mode:
     return mode
 
 
-def _within(value: Symbol) -> list[Symbol]:
-    return (
-        [x for item in value.items for x in _within(item)] if isinstance(value, Tuple) else [value]
-    )
-
-
 def require_floats(value: Symbol) -> None:
-    if any(map(instances.imitated, _within(value))):
+    if any(map(instances.imitated, found_in(value, Symbol))):
         raise Refusal(
             "a nested derivative by a sparse matrix or a deque is not supported",
             "Differentiate by an array, and build it from that in the inner function.",

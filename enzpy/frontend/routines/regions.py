@@ -15,6 +15,7 @@ from enzpy.ir.traverse import captured, defined_in, substitute_in
 from enzpy.ir.types import BufferType, Type, holds_floats
 from enzpy.library import views
 from enzpy.library.complexes.splitting import from_reals, real_types, split_complex, to_reals
+from enzpy.library.context import StandIn
 from enzpy.library.values import (
     NONE,
     Array,
@@ -24,7 +25,6 @@ from enzpy.library.values import (
     Optional,
     Refusal,
     Scalar,
-    StandIn,
     Static,
     Symbol,
     Tuple,

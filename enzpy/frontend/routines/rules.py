@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from enzpy import forms, kinds
-from enzpy.annotations import Active, Const, Duplicated
+from enzpy.data import forms, kinds
 from enzpy.derive.custom import Custom
 from enzpy.frontend.annotated import Annotated
 from enzpy.frontend.lowering import REFUSED, Lowering
@@ -36,6 +35,7 @@ from enzpy.library.values import (
     is_absent,
     is_none,
 )
+from enzpy.marks.annotations import Active, Const, Duplicated
 
 
 def with_rules(

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from enzpy import forms, kinds
-from enzpy.annotations import stop_gradient
+from enzpy.data import forms, kinds
 from enzpy.frontend.lowering import REFUSED, Lowering
 from enzpy.frontend.objects import snapshots
 from enzpy.frontend.python import known, objects
@@ -30,6 +29,7 @@ from enzpy.library.values import (
     is_none,
     literal,
 )
+from enzpy.marks.annotations import stop_gradient
 
 
 def inactive(

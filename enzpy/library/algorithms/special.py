@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import scipy.special
 
-from enzpy.annotations import stop_gradient
 from enzpy.library.algorithms.tools import carried
+from enzpy.marks.annotations import stop_gradient
 
 
 def _finite_or_zero(peak: Any) -> Any:

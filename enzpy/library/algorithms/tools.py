@@ -74,12 +74,12 @@ def is_one(length: int) -> bool:
 
 
 def lu_factors(matrix: Any, raises: bool) -> Any:
-    """Calls `enzpy.sparse.lu_factors`."""
+    """Calls `enzpy.data.sparse.lu_factors`."""
     only_compiled()
 
 
 def factors_in(lu: Any) -> Any:
-    """Calls `enzpy.sparse.factors_in`, for an object from outside."""
+    """Calls `enzpy.data.sparse.factors_in`, for an object from outside."""
     only_compiled()
 
 

@@ -7,6 +7,7 @@ from enzpy.ir.types import BOOL, FLOAT, INT, ScalarType
 from enzpy.library import indexing, lengths, storing, views
 from enzpy.library.arrays.arguments import ZERO_, as_axis, as_axis_list
 from enzpy.library.arrays.elementwise import elementwise
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_typed, present
 from enzpy.library.creation import as_array, element_type
 from enzpy.library.registry import call, implements
@@ -15,7 +16,6 @@ from enzpy.library.storing import to_array
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Method,
     Number,
     Raises,
@@ -24,7 +24,6 @@ from enzpy.library.values import (
     Symbol,
     Tuple,
     is_none,
-    known,
     literal,
 )
 

@@ -9,18 +9,9 @@ from numpy.exceptions import AxisError
 from enzpy.ir.nodes import ONE
 from enzpy.ir.types import ScalarType
 from enzpy.library import folding, lengths, sharing, storing, views
+from enzpy.library.context import Context, known
 from enzpy.library.registry import call
-from enzpy.library.values import (
-    Array,
-    Context,
-    Raises,
-    Scalar,
-    Symbol,
-    Tuple,
-    is_none,
-    known,
-    literal,
-)
+from enzpy.library.values import Array, Raises, Scalar, Symbol, Tuple, is_none, literal
 
 TRUE_, FALSE_, ZERO_, ONE_, MINUS_ONE_ = map(literal, (True, False, 0, 1, -1))
 SAME_KIND_ = literal("same_kind")

@@ -6,6 +6,7 @@ from enzpy.ir.nodes import ZERO
 from enzpy.ir.types import BOOL, COMPLEX, FLOAT, INT
 from enzpy.library import indexing, sharing, views
 from enzpy.library.arrays.arguments import as_axes
+from enzpy.library.context import Context
 from enzpy.library.convert import truth
 from enzpy.library.lengths import product
 from enzpy.library.registry import implements
@@ -13,7 +14,6 @@ from enzpy.library.storing import to_array
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Number,
     Optional,
     Refusal,

@@ -12,21 +12,12 @@ from enzpy.library.arrays.arguments import FALSE_, TRUE_, as_axes, flag, require
 from enzpy.library.arrays.elementwise import elementwise
 from enzpy.library.arrays.products import common_type
 from enzpy.library.arrays.reductions import Reduction
+from enzpy.library.context import Context
 from enzpy.library.convert import truth
 from enzpy.library.creation import element_type
 from enzpy.library.registry import call, implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Refusal,
-    Scalar,
-    Symbol,
-    Tuple,
-    is_none,
-)
+from enzpy.library.values import NONE, Array, Raises, Refusal, Scalar, Symbol, Tuple, is_none
 
 
 @implements(np.ptp)

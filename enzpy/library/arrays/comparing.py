@@ -10,19 +10,11 @@ from enzpy.library import operators
 from enzpy.library.arrays import pointwise  # noqa: F401  # for `np.isclose`
 from enzpy.library.arrays.arguments import FALSE_, ZERO_
 from enzpy.library.arrays.elementwise import elementwise
+from enzpy.library.context import Context
 from enzpy.library.convert import as_float, truth
 from enzpy.library.registry import FUNCTIONS, call, implements
 from enzpy.library.storing import natural_element, to_array
-from enzpy.library.values import (
-    Array,
-    Context,
-    Optional,
-    Refusal,
-    Scalar,
-    Symbol,
-    is_none,
-    literal,
-)
+from enzpy.library.values import Array, Optional, Refusal, Scalar, Symbol, is_none, literal
 
 _HUNDRED = literal(100)
 

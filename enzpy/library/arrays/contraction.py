@@ -17,8 +17,9 @@ from enzpy.ir.types import ScalarType
 from enzpy.library import folding, lengths, ordering, sharing, views
 from enzpy.library.arrays.reductions import arithmetic_code
 from enzpy.library.complexes.components import of_parts
+from enzpy.library.context import Context
 from enzpy.library.registry import call
-from enzpy.library.values import Array, Context, Scalar
+from enzpy.library.values import Array, Scalar
 
 Labels = Sequence[Hashable]
 

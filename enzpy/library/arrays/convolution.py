@@ -10,9 +10,10 @@ from enzpy.library.arrays.arguments import as_vector, one_of
 from enzpy.library.arrays.products import common_type
 from enzpy.library.arrays.reductions import arithmetic_code
 from enzpy.library.complexes.components import conjugated
+from enzpy.library.context import Context, known
 from enzpy.library.registry import implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import Array, Context, Static, Symbol, known
+from enzpy.library.values import Array, Static, Symbol
 
 _MODES = ("valid", "same", "full")
 _VALID, _FULL = Static("valid"), Static("full")

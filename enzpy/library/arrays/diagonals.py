@@ -9,20 +9,11 @@ from enzpy.ir.types import BOOL, FLOAT, ScalarType
 from enzpy.library import flat, lengths, sharing, views
 from enzpy.library.arrays.arguments import FALSE_, ONE_, ZERO_, as_axes
 from enzpy.library.arrays.putting import as_target
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_index, truth
 from enzpy.library.creation import as_array, as_shape, element_type, order_for
 from enzpy.library.registry import call, implements
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Symbol,
-    Tuple,
-    is_none,
-    known,
-    literal,
-)
+from enzpy.library.values import NONE, Array, Raises, Symbol, Tuple, is_none, literal
 
 _TWO = literal(2)
 

@@ -20,13 +20,13 @@ from enzpy.library.arrays.arguments import (
     require_same_kind,
 )
 from enzpy.library.arrays.reshaping import broadcast_view, swapped
+from enzpy.library.context import Context
 from enzpy.library.convert import as_index, as_typed
 from enzpy.library.registry import call, composite, implements
 from enzpy.library.storing import is_array_like, natural_element, to_array
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Raises,
     Refusal,
     Scalar,

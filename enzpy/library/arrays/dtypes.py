@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from enzpy.library.context import Context, known
 from enzpy.library.registry import implements
 from enzpy.library.storing import promotes_as
-from enzpy.library.values import Context, Raises, Static, Symbol, Tuple, known, literal
+from enzpy.library.values import Raises, Static, Symbol, Tuple, literal
 
 
 def _register(function: Any, takes_values: bool = False) -> None:

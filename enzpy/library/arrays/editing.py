@@ -12,6 +12,7 @@ from enzpy.library.arrays.arguments import along_axis, as_axes
 from enzpy.library.arrays.joining import at_least, joined
 from enzpy.library.arrays.reshaping import broadcast_view
 from enzpy.library.arrays.taking import taken
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_index, present, truth
 from enzpy.library.folding import fold_over
 from enzpy.library.registry import call, implements
@@ -21,7 +22,6 @@ from enzpy.library.values import (
     EVERYTHING,
     NONE,
     Array,
-    Context,
     Raises,
     Refusal,
     Scalar,
@@ -29,7 +29,6 @@ from enzpy.library.values import (
     Static,
     Symbol,
     Tuple,
-    known,
     literal,
 )
 

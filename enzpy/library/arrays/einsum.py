@@ -12,9 +12,10 @@ from enzpy.library import lengths, views
 from enzpy.library.arrays.arguments import FALSE_, deliver
 from enzpy.library.arrays.contraction import Factor, contract
 from enzpy.library.arrays.products import product_type
+from enzpy.library.context import Context, known
 from enzpy.library.registry import implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import NONE, Array, Context, Raises, Static, Symbol, is_none, known
+from enzpy.library.values import NONE, Array, Raises, Static, Symbol, is_none
 
 Term = list[Any]  # labels, and at most one Ellipsis
 

@@ -12,6 +12,7 @@ from enzpy.ir.types import BOOL, COMPLEX, FLOAT, INT, ScalarType
 from enzpy.library import lengths, ordering, storing, views
 from enzpy.library.arrays.arguments import TRUE_, as_out, require_same_kind
 from enzpy.library.complexes import magnitudes
+from enzpy.library.context import Context
 from enzpy.library.convert import as_scalar, present, promoted, truth
 from enzpy.library.creation import element_type
 from enzpy.library.lengths import Shape
@@ -20,7 +21,6 @@ from enzpy.library.ufuncs import ON_SCALARS
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Raises,
     Refusal,
     Scalar,

@@ -10,6 +10,7 @@ from enzpy.library import gathering, operators, sharing, storing, views
 from enzpy.library.arrays.arguments import FALSE_, ONE_, TRUE_, ZERO_, flag, one_of
 from enzpy.library.arrays.reshaping import broadcast_view, swapped
 from enzpy.library.arrays.windows import broadcast_together
+from enzpy.library.context import Context
 from enzpy.library.convert import as_float, as_index, truncated, truth
 from enzpy.library.creation import as_shape, element_type
 from enzpy.library.folding import fold_over
@@ -20,7 +21,6 @@ from enzpy.library.storing import common_element, to_array
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Raises,
     Refusal,
     Scalar,

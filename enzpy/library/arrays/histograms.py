@@ -9,6 +9,7 @@ from enzpy.ir.types import FLOAT, INT, ScalarType
 from enzpy.library import lengths, sharing, views
 from enzpy.library.algorithms import statistics
 from enzpy.library.arrays.arguments import ZERO_, as_vector, flag
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_index, as_scalar, present
 from enzpy.library.registry import UFUNC_METHODS, call, implements
 from enzpy.library.sequences import items_of
@@ -16,7 +17,6 @@ from enzpy.library.storing import is_array_like, to_array
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Raises,
     Refusal,
     Scalar,
@@ -24,7 +24,6 @@ from enzpy.library.values import (
     Symbol,
     Tuple,
     is_none,
-    known,
     literal,
 )
 

@@ -11,9 +11,10 @@ from enzpy.library import views
 from enzpy.library.arrays import reductions, searching, ufunc_methods  # noqa: F401  # the plain ones
 from enzpy.library.arrays.arguments import TRUE_, deliver, require_all
 from enzpy.library.arrays.elementwise import elementwise
+from enzpy.library.context import Context
 from enzpy.library.registry import FUNCTIONS, UFUNC_METHODS, call, implements, signature
 from enzpy.library.storing import to_array
-from enzpy.library.values import NONE, Array, Context, Scalar, Static, Symbol
+from enzpy.library.values import NONE, Array, Scalar, Static, Symbol
 
 Options = dict[str, Any]
 

@@ -8,9 +8,10 @@ import numpy as np
 from enzpy.library import storing, views
 from enzpy.library.arrays.grids import bounds_of, point_count
 from enzpy.library.arrays.joining import at_least, joined
+from enzpy.library.context import Context
 from enzpy.library.indexing import parts_of
 from enzpy.library.registry import SUBSCRIPTS, call
-from enzpy.library.values import Array, Context, Raises, Refusal, Slice, Static, Symbol, Tuple
+from enzpy.library.values import Array, Raises, Refusal, Slice, Static, Symbol, Tuple
 
 
 class Directive(NamedTuple):

@@ -11,11 +11,12 @@ from enzpy.library.algorithms import calculus
 from enzpy.library.arrays.arguments import as_vector
 from enzpy.library.arrays.elementwise import elementwise
 from enzpy.library.complexes.components import of_parts
+from enzpy.library.context import Context
 from enzpy.library.convert import REAL_ADVICE, as_float
 from enzpy.library.registry import call, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.storing import natural_element, to_array
-from enzpy.library.values import NONE, Context, Refusal, Scalar, Symbol, is_none
+from enzpy.library.values import NONE, Refusal, Scalar, Symbol, is_none
 
 
 @implements(np.interp)

@@ -18,12 +18,13 @@ from enzpy.library.arrays.arguments import (
     normalised_axis,
     require_casts,
 )
+from enzpy.library.context import Context, known
 from enzpy.library.convert import present
 from enzpy.library.creation import element_type
 from enzpy.library.lengths import Shape
 from enzpy.library.registry import implements
 from enzpy.library.storing import common_element, to_array
-from enzpy.library.values import NONE, Array, Context, Raises, Symbol, Tuple, is_none, known
+from enzpy.library.values import NONE, Array, Raises, Symbol, Tuple, is_none
 
 Axes = list[int | None]  # as for `views.permuted`
 Shaping = Callable[[int], Axes]  # from the rank of a piece

@@ -1,8 +1,9 @@
 """The one function in `enzpy.nn` that is not compiled from its source."""
 
 from enzpy.library.arrays.elementwise import elementwise
+from enzpy.library.context import Context
 from enzpy.library.registry import implements
-from enzpy.library.values import Context, Symbol
+from enzpy.library.values import Symbol
 from enzpy.nn import activations
 
 

@@ -11,21 +11,11 @@ from enzpy.ir.types import FLOAT
 from enzpy.library import views
 from enzpy.library.arrays.arguments import FALSE_, as_axes, flag
 from enzpy.library.complexes.components import squared_magnitudes
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_float
 from enzpy.library.registry import call, implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Scalar,
-    Static,
-    Symbol,
-    is_none,
-    known,
-    literal,
-)
+from enzpy.library.values import NONE, Array, Raises, Scalar, Static, Symbol, is_none, literal
 
 Axes = tuple[int, ...]
 _TWO, _FROBENIUS = literal(2), literal("fro")

@@ -11,19 +11,11 @@ from enzpy.ir.nodes import ONE, ZERO, Value
 from enzpy.ir.types import BOOL
 from enzpy.library import lengths, ordering, storing, views
 from enzpy.library.arrays.arguments import ZERO_, one_of
+from enzpy.library.context import Context
 from enzpy.library.convert import as_index, as_scalar, present
 from enzpy.library.registry import call, implements
 from enzpy.library.sequences import items_of
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Refusal,
-    Static,
-    Symbol,
-    is_none,
-)
+from enzpy.library.values import NONE, Array, Raises, Refusal, Static, Symbol, is_none
 
 _CONSTANT = Static("constant")
 

@@ -11,20 +11,12 @@ from enzpy.library.arrays.arguments import FALSE_, TRUE_, ZERO_, flag
 from enzpy.library.arrays.elementwise import elementwise, like_a_ufunc
 from enzpy.library.builtin import round_like_numpy
 from enzpy.library.complexes.components import by_parts
+from enzpy.library.context import Context
 from enzpy.library.convert import as_real, as_scalar, as_typed, promoted, stored_as, truth
 from enzpy.library.registry import FUNCTIONS, call, implements
 from enzpy.library.storing import to_array
 from enzpy.library.ufuncs import ON_SCALARS, operands_for
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Scalar,
-    Symbol,
-    is_none,
-    literal,
-)
+from enzpy.library.values import NONE, Array, Raises, Scalar, Symbol, is_none, literal
 
 _RELATIVE, _ABSOLUTE = literal(1e-5), literal(1e-8)
 

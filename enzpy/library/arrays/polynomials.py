@@ -11,20 +11,11 @@ from enzpy.library import lengths, views
 from enzpy.library.algorithms import polynomials
 from enzpy.library.arrays.arguments import ONE_, as_vector
 from enzpy.library.arrays.products import common_type
+from enzpy.library.context import Context
 from enzpy.library.convert import as_index, as_scalar
 from enzpy.library.registry import call, implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Refusal,
-    Scalar,
-    Symbol,
-    is_none,
-    literal,
-)
+from enzpy.library.values import NONE, Array, Raises, Refusal, Scalar, Symbol, is_none, literal
 
 
 def evaluated(

@@ -9,22 +9,13 @@ from enzpy.ir.types import INT
 from enzpy.library import flat, gathering, lengths, sharing, storing, views
 from enzpy.library.arrays.elementwise import elementwise
 from enzpy.library.arrays.taking import RAISE_, in_range
+from enzpy.library.context import Context
 from enzpy.library.creation import as_shape, order_letter
 from enzpy.library.lengths import Shape
 from enzpy.library.registry import implements
 from enzpy.library.sequences import unpack
 from enzpy.library.storing import to_array
-from enzpy.library.values import (
-    Array,
-    Context,
-    Raises,
-    Scalar,
-    Sequence,
-    Static,
-    Symbol,
-    Tuple,
-    literal,
-)
+from enzpy.library.values import Array, Raises, Scalar, Sequence, Static, Symbol, Tuple, literal
 
 _C = Static("C")
 

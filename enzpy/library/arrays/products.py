@@ -10,21 +10,11 @@ from enzpy.ir.types import ScalarType
 from enzpy.library import lengths, views
 from enzpy.library.arrays.arguments import as_out, deliver, normalised_axis, require_same_kind
 from enzpy.library.arrays.contraction import Factor, contract
+from enzpy.library.context import Context, known
 from enzpy.library.creation import element_type
 from enzpy.library.registry import call, implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Scalar,
-    Symbol,
-    is_none,
-    known,
-    literal,
-    scalar_type,
-)
+from enzpy.library.values import NONE, Array, Raises, Scalar, Symbol, is_none, literal, scalar_type
 
 _TWO = literal(2)
 

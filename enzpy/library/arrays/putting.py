@@ -9,21 +9,12 @@ from enzpy.ir.types import BOOL
 from enzpy.library import flat, gathering, lengths, ordering, sharing, storing, views
 from enzpy.library.arrays.arguments import SAME_KIND_, TRUE_, as_axis, require_casts
 from enzpy.library.arrays.taking import RAISE_, in_range, places_along
+from enzpy.library.context import Context
 from enzpy.library.convert import present, truth
 from enzpy.library.flat import Flat
 from enzpy.library.registry import implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Refusal,
-    Scalar,
-    Symbol,
-    is_none,
-    literal,
-)
+from enzpy.library.values import NONE, Array, Raises, Refusal, Scalar, Symbol, is_none, literal
 
 implements(attribute="flat")(flat.iterator)
 

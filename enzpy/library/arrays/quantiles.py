@@ -11,20 +11,11 @@ from enzpy.library import lengths, ranking, sharing, views
 from enzpy.library.algorithms import statistics
 from enzpy.library.arrays.arguments import FALSE_, as_axes, deliver, flag, one_of, require_all
 from enzpy.library.arrays.sorting import sorted_along
+from enzpy.library.context import Context
 from enzpy.library.convert import as_float, as_scalar, present
 from enzpy.library.registry import call, implements
 from enzpy.library.storing import is_array_like, to_array
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Scalar,
-    Static,
-    Symbol,
-    literal,
-    scalar_type,
-)
+from enzpy.library.values import NONE, Array, Raises, Scalar, Static, Symbol, literal, scalar_type
 
 _LINEAR = Static("linear")
 _PICKING = ("lower", "higher", "nearest", "inverted_cdf", "closest_observation")

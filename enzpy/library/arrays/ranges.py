@@ -11,6 +11,7 @@ from enzpy.library.arithmetic import binary
 from enzpy.library.arrays.arguments import FALSE_, ONE_, TRUE_, ZERO_, as_axis, flag
 from enzpy.library.arrays.elementwise import as_operand, elementwise
 from enzpy.library.arrays.joining import at_least
+from enzpy.library.context import Context
 from enzpy.library.convert import as_float, as_index, as_scalar, as_typed, stored_as, truth
 from enzpy.library.creation import as_array, as_shape, element_type
 from enzpy.library.registry import call, implements
@@ -18,7 +19,6 @@ from enzpy.library.storing import common_element, element_at, is_array_like, to_
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Refusal,
     Scalar,
     Symbol,

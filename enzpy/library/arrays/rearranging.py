@@ -13,12 +13,13 @@ from enzpy.library.arrays.arguments import (
     normalised_axis,
 )
 from enzpy.library.arrays.reshaping import swapped
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_index
 from enzpy.library.creation import as_integers
 from enzpy.library.merge import select
 from enzpy.library.registry import implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import NONE, Array, Context, Raises, Symbol, is_none, known, literal
+from enzpy.library.values import NONE, Array, Raises, Symbol, is_none, literal
 
 _FIRST_TWO = literal((0, 1))
 _LARGEST_FIXED_SHIFT = 2**32

@@ -12,11 +12,12 @@ from enzpy.library import folding, lengths, ordering, storing, views
 from enzpy.library.arrays.arguments import FALSE_, TRUE_, ZERO_, as_axes, deliver, without_axes
 from enzpy.library.arrays.elementwise import elementwise
 from enzpy.library.complexes.components import squared_magnitudes
+from enzpy.library.context import Context
 from enzpy.library.convert import as_float, stored_as, truth
 from enzpy.library.creation import element_type
 from enzpy.library.folding import Item
 from enzpy.library.registry import call, implements
-from enzpy.library.values import NONE, Array, Context, Raises, Refusal, Scalar, Symbol, is_none
+from enzpy.library.values import NONE, Array, Raises, Refusal, Scalar, Symbol, is_none
 
 Partial = Array | Scalar  # a result whose reduced axes have length 1, or a scalar if all are
 

@@ -8,11 +8,12 @@ from enzpy.library.arrays.arguments import along_axis
 from enzpy.library.arrays.joining import at_least
 from enzpy.library.arrays.reshaping import broadcast_view
 from enzpy.library.arrays.taking import as_positions, taken
+from enzpy.library.context import Context
 from enzpy.library.convert import present
 from enzpy.library.creation import as_shape
 from enzpy.library.registry import call, implements
 from enzpy.library.storing import is_array_like, to_array
-from enzpy.library.values import EVERYTHING, NONE, Array, Context, Raises, Symbol
+from enzpy.library.values import EVERYTHING, NONE, Array, Raises, Symbol
 
 
 def _multiplied(c: Context, array: Array, counts: list[Value], is_tiled: bool) -> Array:

@@ -8,22 +8,12 @@ import numpy as np
 from enzpy.ir.nodes import FALSE, ONE, ZERO, Const, Value
 from enzpy.library import lengths, sharing, views
 from enzpy.library.arrays.arguments import as_axes, as_axis
+from enzpy.library.context import Context, known
 from enzpy.library.creation import as_integers, as_shape, order_letter
 from enzpy.library.lengths import Shape
 from enzpy.library.registry import implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Refusal,
-    Static,
-    Symbol,
-    Tuple,
-    is_none,
-    known,
-)
+from enzpy.library.values import NONE, Array, Raises, Refusal, Static, Symbol, Tuple, is_none
 
 _C = Static("C")
 _ONE_UNKNOWN = "can only specify one unknown dimension"

@@ -12,20 +12,11 @@ from enzpy.library.arrays.arguments import FALSE_, as_vector, flag, one_of, requ
 from enzpy.library.arrays.elementwise import elementwise
 from enzpy.library.arrays.products import common_type
 from enzpy.library.arrays.reductions import Reduction
+from enzpy.library.context import Context
 from enzpy.library.convert import truth
 from enzpy.library.registry import call, implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Static,
-    Symbol,
-    Tuple,
-    is_none,
-    literal,
-)
+from enzpy.library.values import NONE, Array, Raises, Static, Symbol, Tuple, is_none, literal
 
 _LEFT = Static("left")
 

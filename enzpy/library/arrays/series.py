@@ -12,10 +12,11 @@ from enzpy.library import lengths, views
 from enzpy.library.algorithms import polynomials
 from enzpy.library.arrays.arguments import FALSE_, ONE_, TRUE_, ZERO_, as_axis, as_vector, flag
 from enzpy.library.arrays.polynomials import as_coefficients, as_inexact, evaluated
+from enzpy.library.context import Context
 from enzpy.library.convert import as_index, as_scalar, present
 from enzpy.library.registry import Meaning, call, composite, implements
 from enzpy.library.storing import common_element, to_array
-from enzpy.library.values import Array, Context, Scalar, Static, Symbol, literal
+from enzpy.library.values import Array, Scalar, Static, Symbol, literal
 
 _FAMILIES = {
     "poly": polynomial,

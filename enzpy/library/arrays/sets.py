@@ -9,22 +9,13 @@ from enzpy.library import lengths, sharing, views
 from enzpy.library.algorithms import sets
 from enzpy.library.arrays.arguments import FALSE_, TRUE_, along_axis, flag, one_of
 from enzpy.library.arrays.sorting import order_of_columns, sorting_order
+from enzpy.library.context import Context
 from enzpy.library.convert import truth
 from enzpy.library.indexing import get_item
 from enzpy.library.registry import call, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.storing import to_array
-from enzpy.library.values import (
-    EVERYTHING,
-    NONE,
-    Array,
-    Context,
-    Scalar,
-    Symbol,
-    Tuple,
-    is_none,
-    literal,
-)
+from enzpy.library.values import EVERYTHING, NONE, Array, Scalar, Symbol, Tuple, is_none, literal
 
 _EXTRAS = ("indices", "inverse_indices", "counts")
 

@@ -7,21 +7,12 @@ import numpy as np
 from enzpy.ir.nodes import ZERO, Value
 from enzpy.library import lengths, ranking, storing, views
 from enzpy.library.arrays.arguments import MINUS_ONE_, along_axis, as_axis
+from enzpy.library.context import Context, known
 from enzpy.library.convert import present
 from enzpy.library.registry import call, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.storing import to_array
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Scalar,
-    Static,
-    Symbol,
-    is_none,
-    known,
-)
+from enzpy.library.values import NONE, Array, Raises, Scalar, Static, Symbol, is_none
 
 _INTROSELECT = Static("introselect")
 

@@ -4,25 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from enzpy.data.kinds import LONGEST_SEQUENCE
 from enzpy.ir.nodes import Value
-from enzpy.kinds import LONGEST_SEQUENCE
 from enzpy.library import sequences, slicing, views
 from enzpy.library.arrays.arguments import ZERO_, as_axis
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_integer, present
 from enzpy.library.registry import ARRAY_METHODS, call, implements
 from enzpy.library.storing import is_array_like, to_array
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Refusal,
-    Slice,
-    Symbol,
-    Tuple,
-    known,
-    literal,
-)
+from enzpy.library.values import NONE, Array, Raises, Refusal, Slice, Symbol, Tuple, literal
 
 Span = tuple[Value, Value]  # the first index and the length
 

@@ -9,12 +9,13 @@ from enzpy.ir.types import BOOL, INT
 from enzpy.library import gathering, lengths, sharing, storing, views
 from enzpy.library.arrays.arguments import MINUS_ONE_, ZERO_, along_axis, deliver, one_of
 from enzpy.library.arrays.elementwise import elementwise
+from enzpy.library.context import Context
 from enzpy.library.convert import as_scalar, present, promoted
 from enzpy.library.lengths import Shape
 from enzpy.library.registry import call, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.storing import common_element, to_array
-from enzpy.library.values import NONE, Array, Context, Raises, Scalar, Static, Symbol, Tuple
+from enzpy.library.values import NONE, Array, Raises, Scalar, Static, Symbol, Tuple
 
 RAISE_ = Static("raise")
 

@@ -10,10 +10,11 @@ from enzpy.ir.types import FLOAT
 from enzpy.library import views
 from enzpy.library.algorithms import bessel
 from enzpy.library.arrays.elementwise import elementwise
+from enzpy.library.context import Context
 from enzpy.library.convert import as_float, as_index
 from enzpy.library.registry import implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import Context, Scalar, Symbol
+from enzpy.library.values import Scalar, Symbol
 
 _COSINE_WEIGHTS = {np.hanning: (0.5, 0.5), np.hamming: (0.54, 0.46), np.blackman: (0.42, 0.5, 0.08)}
 

@@ -30,6 +30,7 @@ from enzpy.library.arrays.arguments import (
 )
 from enzpy.library.arrays.elementwise import as_operand
 from enzpy.library.arrays.reductions import Reduction, widened
+from enzpy.library.context import Context
 from enzpy.library.convert import as_scalar, present, stored_as
 from enzpy.library.creation import element_type
 from enzpy.library.registry import UFUNC_METHODS, call, implements
@@ -37,7 +38,6 @@ from enzpy.library.ufuncs import ON_SCALARS
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Raises,
     Scalar,
     Static,

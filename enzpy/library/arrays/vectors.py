@@ -11,10 +11,11 @@ from enzpy.library.arrays.arguments import FALSE_, MINUS_ONE_, as_axis, deliver,
 from enzpy.library.arrays.contraction import Factor, contract
 from enzpy.library.arrays.products import common_type, matched, product_type, summed_over
 from enzpy.library.complexes.components import conjugated
+from enzpy.library.context import Context
 from enzpy.library.registry import call, implements
 from enzpy.library.sequences import items_of
 from enzpy.library.storing import to_array
-from enzpy.library.values import NONE, Array, Context, Raises, Scalar, Symbol, is_none
+from enzpy.library.values import NONE, Array, Raises, Scalar, Symbol, is_none
 
 
 @implements(np.outer)

@@ -10,10 +10,11 @@ from enzpy.ir.nodes import FALSE
 from enzpy.library import lengths, views
 from enzpy.library.arrays.arguments import FALSE_, as_axis_list, flag
 from enzpy.library.arrays.reshaping import broadcast_view
+from enzpy.library.context import Context
 from enzpy.library.creation import as_shape
 from enzpy.library.registry import implements
 from enzpy.library.storing import to_array
-from enzpy.library.values import NONE, Array, Context, Raises, Refusal, Symbol, Tuple, literal
+from enzpy.library.values import NONE, Array, Raises, Refusal, Symbol, Tuple, literal
 
 
 def broadcast_together(c: Context, arrays: Sequence[Array]) -> list[Array]:

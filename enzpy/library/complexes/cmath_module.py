@@ -7,9 +7,10 @@ from enzpy.ir.types import COMPLEX
 from enzpy.library import composites
 from enzpy.library.complexes.components import PREDICATES
 from enzpy.library.complexes.splitting import to_reals
+from enzpy.library.context import Context
 from enzpy.library.convert import as_float, as_scalar
 from enzpy.library.registry import implements
-from enzpy.library.values import Context, Scalar, Symbol, Tuple, literal
+from enzpy.library.values import Scalar, Symbol, Tuple, literal
 
 _ZERO, _RELATIVE = literal(0.0), literal(1e-9)
 _UNARY = "sqrt exp log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"

@@ -10,9 +10,10 @@ from enzpy.ir.nodes import FALSE, ONE, ZERO, Value, const
 from enzpy.ir.types import COMPLEX, FLOAT, INT, complex_of
 from enzpy.library import storing, views
 from enzpy.library.complexes.splitting import parts, to_reals
+from enzpy.library.context import Context
 from enzpy.library.convert import as_scalar, as_typed, present
 from enzpy.library.registry import call, implements
-from enzpy.library.values import Array, Context, Number, Raises, Scalar, Static, Symbol, literal
+from enzpy.library.values import Array, Number, Raises, Scalar, Static, Symbol, literal
 
 _ZERO = literal(0)
 

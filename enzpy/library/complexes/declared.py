@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import chebyshev, hermite, hermite_e, laguerre, legendre, polynomial
 
-from enzpy.annotations import stop_gradient
 from enzpy.library import composites
 from enzpy.library.algorithms import calculus, polynomials
 from enzpy.library.convert import REAL_ADVICE
@@ -29,6 +28,7 @@ from enzpy.library.registry import (
     signature,
 )
 from enzpy.library.values import Array, Refusal, Scalar, Static, Symbol
+from enzpy.marks.annotations import stop_gradient
 
 _NUMPY = """
 absolute add arccos arccosh arcsin arcsinh arctan arctanh conjugate cos cosh divide equal exp exp2

@@ -6,7 +6,8 @@ import numpy as np
 
 from enzpy.ir import opcodes
 from enzpy.library.complexes.components import squared_magnitudes
-from enzpy.library.values import Array, Context, Symbol, literal
+from enzpy.library.context import Context
+from enzpy.library.values import Array, Symbol, literal
 
 _TWOS = (literal(2), literal(2.0))
 

@@ -6,8 +6,9 @@ from enzpy.ir.nodes import Value
 from enzpy.ir.terms import Term, apply
 from enzpy.ir.types import FLOAT, ScalarType
 from enzpy.library.arrays.elementwise import elementwise
+from enzpy.library.context import Context
 from enzpy.library.convert import as_scalar
-from enzpy.library.values import Context, Symbol
+from enzpy.library.values import Symbol
 
 Formula = Callable[..., Term]
 

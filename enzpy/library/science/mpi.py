@@ -10,19 +10,18 @@ from enzpy.ir.types import FLOAT, FLOAT32, INT, BufferType, ScalarType
 from enzpy.library import ordering, views
 from enzpy.library.algorithms import mpi
 from enzpy.library.complexes.splitting import paired, real_types, to_reals
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_index, as_scalar, present
 from enzpy.library.science.tools import tool
 from enzpy.library.values import (
     NONE,
     Array,
-    Context,
     Raises,
     Refusal,
     Scalar,
     Symbol,
     Tuple,
     is_none,
-    known,
     literal,
 )
 from enzpy.runtime.mpi import foreign, messages

@@ -6,10 +6,11 @@ from enzpy.ir.nodes import ONE, ZERO, Value, const
 from enzpy.ir.types import FLOAT, BufferType, ScalarType
 from enzpy.library import lengths, views
 from enzpy.library.complexes.splitting import paired, real_types, to_reals
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_index, as_scalar
 from enzpy.library.creation import element_type
 from enzpy.library.lengths import Shape
-from enzpy.library.values import Array, Context, Static, Symbol, Tuple, known
+from enzpy.library.values import Array, Static, Symbol, Tuple
 
 _LAST = -1  # the place of a linear call's operand
 

@@ -15,22 +15,13 @@ from enzpy.library import storing
 from enzpy.library.algorithms import special as reductions
 from enzpy.library.arrays import elementwise
 from enzpy.library.arrays.arguments import FALSE_
+from enzpy.library.context import Context, known
 from enzpy.library.registry import implements
 from enzpy.library.science.formulas import Formula, broadcast, evaluated, whole_only
 from enzpy.library.science.special import derived, elementary
 from enzpy.library.science.writing import written_in
 from enzpy.library.ufuncs import register_formula
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    Raises,
-    Refusal,
-    Symbol,
-    is_none,
-    known,
-    scalar_type,
-)
+from enzpy.library.values import NONE, Array, Raises, Refusal, Symbol, is_none, scalar_type
 
 _CALLED = """loggamma rgamma gammasgn psi poch binom beta betaln gammainc gammaincc gammaincinv
 gammainccinv betainc betaincc betaincinv betainccinv stdtr stdtrit erfcx erfi erfinv erfcinv dawsn

@@ -13,6 +13,7 @@ from enzpy.ir.terms import Term
 from enzpy.ir.types import FLOAT
 from enzpy.library.algorithms.stats import dirichlet, frozen, normal
 from enzpy.library.arrays.elementwise import elementwise
+from enzpy.library.context import Context
 from enzpy.library.convert import as_scalar
 from enzpy.library.references import Partial
 from enzpy.library.registry import OUTSIDE_METHODS, TAKE_OBJECTS, implements
@@ -21,7 +22,7 @@ from enzpy.library.science.stats import methods
 from enzpy.library.science.stats.continuous import CONTINUOUS, Continuous
 from enzpy.library.science.stats.discrete import DISCRETE, Discrete
 from enzpy.library.science.writing import written_as
-from enzpy.library.values import Context, Opaque, Static, Symbol, literal, scalar_type
+from enzpy.library.values import Opaque, Static, Symbol, literal, scalar_type
 
 _DEFAULTS = {"loc": literal(0), "scale": literal(1)}
 

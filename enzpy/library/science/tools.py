@@ -10,22 +10,12 @@ from enzpy.ir.nodes import FALSE, ONE, TRUE, ZERO, Block, Const, Value, const
 from enzpy.ir.traverse import defined_in
 from enzpy.library import lengths, storing, views
 from enzpy.library.algorithms import tools
+from enzpy.library.context import Context, known
 from enzpy.library.convert import as_index, as_scalar, truth
 from enzpy.library.references import Conflict
 from enzpy.library.registry import TAKE_COMPLEX, Meaning, implements
 from enzpy.library.science import natives
-from enzpy.library.values import (
-    NONE,
-    Array,
-    Context,
-    DeadEnd,
-    Refusal,
-    Scalar,
-    Symbol,
-    Tuple,
-    known,
-    literal,
-)
+from enzpy.library.values import NONE, Array, DeadEnd, Refusal, Scalar, Symbol, Tuple, literal
 
 
 def _is_refused(value: Symbol) -> bool:

@@ -7,9 +7,10 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+from enzpy.library.context import Context, known
 from enzpy.library.registry import TAKE_COMPLEX, TAKE_OBJECTS, Meaning, implements
 from enzpy.library.science import tools  # noqa: F401
-from enzpy.library.values import Array, Context, Refusal, Static, Symbol, Tuple, known, literal
+from enzpy.library.values import Array, Refusal, Static, Symbol, Tuple, literal
 
 
 def _in_unknown_order(value: Symbol) -> Symbol:

@@ -13,7 +13,7 @@ from enzpy.ir import opcodes
 from enzpy.ir.builder import Builder
 from enzpy.ir.nodes import FALSE, Block, For, Function, Loop, Op, Slot, Value
 from enzpy.ir.traverse import Nesting, clone, walk
-from enzpy.optimize.threads.sharing import Sharing, sharing_of
+from enzpy.optimize.threads.sharing import Sharing, are_partners, sharing_of
 
 _WORTH_SHARING = frozenset(["parallel", "array", "serial", "blocks"])
 _NOT_THE_LONG_LOOP = frozenset(["strips", "flattened", "edges", "rare", "lanes"])
@@ -47,7 +47,11 @@ class _Choice:
         while True:
             chosen = [x for each in self.dependences for x in self.within(each.function.body, each)]
             pairs = [
-                (a, b) for a in chosen if a.pushed for b in chosen if b.popped and self.match(a, b)
+                (a, b)
+                for a in chosen
+                if a.pushed
+                for b in chosen
+                if are_partners(a.loop, b.loop, self.tape_users)
             ]
             paired = [each for pair in pairs for each in pair]
             lonely = [x.loop for x in chosen if (x.pushed or x.popped) and x not in paired]
@@ -73,16 +77,6 @@ class _Choice:
             else:
                 for inner in op.blocks:
                     yield from self.within(inner, dependence)
-
-    def match(self, forward: Sharing, reverse: Sharing) -> bool:
-        """Whether each part of `reverse` would find its tapes where `forward`'s left them."""
-        inside = set(walk([forward.loop, reverse.loop]))
-        return (
-            forward.pushed == reverse.popped
-            and forward.loop.position == reverse.loop.position
-            and forward.loop.descending != reverse.loop.descending
-            and all(self.tape_users[slot] <= inside for slot in forward.pushed)
-        )
 
 
 def is_worth_sharing(loop: Loop, nesting: Nesting) -> bool:

@@ -1,7 +1,7 @@
 """Whether the parts of one loop can run at once, and what makes their additions safe."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations_with_replacement
 from typing import Any
@@ -11,7 +11,7 @@ from enzpy.analysis.conflicts import Assumption, Conflicts, Touch, touches_in
 from enzpy.analysis.dependence import Dependence
 from enzpy.analysis.reductions import sums_in
 from enzpy.ir import opcodes
-from enzpy.ir.nodes import For, Op, Slot, Value
+from enzpy.ir.nodes import For, Loop, Op, Slot, Value
 from enzpy.ir.traverse import Nesting, defined_in, operands, walk
 from enzpy.optimize.threads.work import Work
 
@@ -75,6 +75,18 @@ def lasting_tapes(loop: Op) -> tuple[set[Slot], set[Slot]]:
         for codes in (opcodes.PUSHES, opcodes.POPS)
     )
     return pushed - popped, popped - pushed
+
+
+def are_partners(one: Loop, other: Loop, tape_users: Mapping[Slot, set[Op]]) -> bool:
+    """Whether each part of one loop would find its tapes where that part of the other left them."""
+    (pushed, popped), inside = lasting_tapes(one), set(walk([one, other]))
+    return (
+        lasting_tapes(other) == (popped, pushed)
+        and not (pushed and popped)
+        and one.position == other.position
+        and one.descending != other.descending
+        and all(tape_users[slot] <= inside for slot in pushed | popped)
+    )
 
 
 def sharing_of(loop: For, dependence: Dependence) -> Sharing | None:

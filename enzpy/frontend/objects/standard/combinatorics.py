@@ -9,6 +9,7 @@ from enzpy.frontend.objects import iteration, list_methods, lists
 from enzpy.frontend.objects.meanings import intrinsic
 from enzpy.library import sequences, views
 from enzpy.library.algorithms import combinatorics as algorithms
+from enzpy.library.context import known
 from enzpy.library.convert import as_index, present
 from enzpy.library.values import (
     NONE,
@@ -20,7 +21,6 @@ from enzpy.library.values import (
     Symbol,
     Tuple,
     is_none,
-    known,
     literal,
 )
 

@@ -7,8 +7,9 @@ from enzpy.frontend.objects import dicts, fields
 from enzpy.frontend.objects.meanings import intrinsic, method_of
 from enzpy.ir.nodes import TRUE, ZERO, Value
 from enzpy.library.algorithms import containers as algorithms
+from enzpy.library.context import known
 from enzpy.library.convert import as_index, present
-from enzpy.library.values import NONE, Refusal, Scalar, Sequence, Symbol, known
+from enzpy.library.values import NONE, Refusal, Scalar, Sequence, Symbol
 
 
 @intrinsic(collections.deque)

@@ -10,6 +10,7 @@ from enzpy.frontend.objects.meanings import intrinsic
 from enzpy.ir.nodes import FALSE
 from enzpy.library import arithmetic
 from enzpy.library.algorithms import functions as algorithms
+from enzpy.library.context import known
 from enzpy.library.convert import as_index
 from enzpy.library.references import OneOf, Partial
 from enzpy.library.values import (
@@ -23,7 +24,6 @@ from enzpy.library.values import (
     Symbol,
     Tuple,
     is_none,
-    known,
     literal,
 )
 

@@ -10,16 +10,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from enzpy.data.kinds import LONGEST_SEQUENCE
 from enzpy.frontend.branches import branch
 from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.objects import instances, iteration, lists, operators
 from enzpy.frontend.objects.meanings import intrinsic
 from enzpy.ir.nodes import ENDLESS, ONE, TRUE, ZERO, Const, Value
 from enzpy.ir.types import INT
-from enzpy.kinds import LONGEST_SEQUENCE
 from enzpy.library import sequences
 from enzpy.library.algorithms import iterators
 from enzpy.library.algorithms import streams as algorithms
+from enzpy.library.context import known
 from enzpy.library.convert import as_index, present
 from enzpy.library.references import Ref
 from enzpy.library.values import (
@@ -36,7 +37,6 @@ from enzpy.library.values import (
     Tuple,
     Undecided,
     is_none,
-    known,
     literal,
 )
 

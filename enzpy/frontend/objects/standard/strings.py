@@ -7,8 +7,9 @@ from enzpy.frontend.lowering import Lowering
 from enzpy.frontend.objects import keys, snapshots
 from enzpy.frontend.objects.classes import by_case
 from enzpy.frontend.objects.meanings import intrinsic
+from enzpy.library.context import known
 from enzpy.library.messages import text
-from enzpy.library.values import Raises, Refusal, Static, Symbol, known, literal
+from enzpy.library.values import Raises, Refusal, Static, Symbol, literal
 
 _PLAIN = Static("")
 

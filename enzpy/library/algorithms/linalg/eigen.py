@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from enzpy.annotations import stop_gradient
 from enzpy.library.algorithms.linalg.expansion import by_slopes
 from enzpy.library.algorithms.linalg.matrices import (
     adjoint,
@@ -25,6 +24,7 @@ from enzpy.library.algorithms.tools import (
     scratch,
     variation,
 )
+from enzpy.marks.annotations import stop_gradient
 
 
 def _work(a: Any, length: int, integers: int) -> tuple[Any, ...]:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from enzpy.annotations import stop_gradient
 from enzpy.library.algorithms.tools import carried, gauss_rule, orders
+from enzpy.marks.annotations import stop_gradient
 
 
 def solved(inverse: Callable[[Any], Any], b: Any, change: Callable[[Any], Any]) -> Any:

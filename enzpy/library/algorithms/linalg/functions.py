@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from enzpy.annotations import stop_gradient
 from enzpy.library.algorithms.linalg import lu
 from enzpy.library.algorithms.tools import of_shape
+from enzpy.marks.annotations import stop_gradient
 
 # The coefficients of the Padé approximant of degree 13.
 _PADE = tuple(math.comb(13, k) / math.perm(26, k) for k in range(14))

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from enzpy.annotations import stop_gradient
 from enzpy.library.algorithms.linalg.expansion import by_slopes, solved
 from enzpy.library.algorithms.linalg.matrices import ignored_status, status
 from enzpy.library.algorithms.linalg.triangular import solve_on_the_right, solve_triangle
@@ -20,6 +19,7 @@ from enzpy.library.algorithms.tools import (
     routine_for,
     variation,
 )
+from enzpy.marks.annotations import stop_gradient
 
 
 def _factor(a: Any) -> tuple[Any, Any, bool]:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from enzpy.annotations import stop_gradient
 from enzpy.library.algorithms.linalg import eigen, functions, lu, orthogonal, singular, triangular
 from enzpy.library.algorithms.linalg.matrices import hermitian as from_triangle
 from enzpy.library.algorithms.linalg.operands import (
@@ -14,6 +13,7 @@ from enzpy.library.algorithms.linalg.operands import (
     require_matrices,
 )
 from enzpy.library.algorithms.tools import fixed, named, refuse_unless, stacked
+from enzpy.marks.annotations import stop_gradient
 
 
 def _result_type(*arrays: Any) -> Any:

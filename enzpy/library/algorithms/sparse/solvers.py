@@ -6,7 +6,6 @@ import numpy as np
 from numpy.linalg import LinAlgError
 from scipy.sparse.linalg import SuperLU
 
-from enzpy.annotations import stop_gradient
 from enzpy.library.algorithms.linalg.expansion import solved
 from enzpy.library.algorithms.sparse import reductions
 from enzpy.library.algorithms.sparse.constructors import construct
@@ -26,6 +25,7 @@ from enzpy.library.algorithms.tools import (
     trusted,
     variation,
 )
+from enzpy.marks.annotations import stop_gradient
 
 
 def _substitute(factor: Any, diagonal: Any, upwards: bool, transposed: bool, y: Any) -> None:

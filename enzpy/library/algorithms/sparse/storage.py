@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import sparray, spmatrix
 
+from enzpy.data.sparse import INDEX_LIMIT
 from enzpy.library.algorithms.tools import refuse_unless, varies
-from enzpy.sparse import INDEX_LIMIT
 
 UNKNOWN, UNTIDY = -1, -2
 

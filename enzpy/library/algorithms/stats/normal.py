@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
-from enzpy.annotations import stop_gradient
 from enzpy.library.algorithms.stats.frozen import Incomplete
 from enzpy.library.algorithms.tools import fixed, refuse_unless
+from enzpy.marks.annotations import stop_gradient
 
 _SINGULAR_BELOW = 1e6 * 2.0**-52  # SciPy's bound on the ratio of the extreme eigenvalues
 _LOG_TWO_PI = math.log(2 * math.pi)

@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import structures
+from enzpy.data import structures
+from enzpy.data.overlap import is_writable
+from enzpy.data.structures import StandInForFunction, is_library_module
 from enzpy.devices import driver
 from enzpy.devices.arrays import DeviceArray, is_device_array
-from enzpy.overlap import is_writable
-from enzpy.structures import StandInForFunction, is_library_module
 
 _INTEGERS = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64"
 DTYPES = {
@@ -203,7 +203,7 @@ def _kind_of_object(value: Any) -> Kind:
 
 
 def _is_mode(value: Any) -> bool:
-    return (type(value).__module__, type(value).__name__) == ("enzpy.annotations", "Mode")
+    return (type(value).__module__, type(value).__name__) == ("enzpy.marks.annotations", "Mode")
 
 
 def _is_fixed_slice(value: Any) -> bool:

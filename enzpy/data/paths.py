@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import packing, sparse, structures
-from enzpy.kinds import Absent, Path, parts_of, python_function
+from enzpy.data import packing, sparse, structures
+from enzpy.data.kinds import Absent, Path, parts_of, python_function
 
 # The steps that stay within an argument, and so have their like in its shadow.
 INWARD = frozenset(["item", "entry", "nth", "field", "column", "parts", "box", *packing.GATHERS])

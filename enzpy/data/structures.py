@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from enzpy import sparse
+from enzpy.data import sparse
 
 T = TypeVar("T")
 Step = tuple[str, Any]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import packing
-from enzpy.kinds import Path
-from enzpy.overlap import overlap_groups
+from enzpy.data import packing
+from enzpy.data.kinds import Path
+from enzpy.data.overlap import overlap_groups
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from enzpy.kinds import DTYPES, PYTHON_SCALARS
+from enzpy.data.kinds import DTYPES, PYTHON_SCALARS
 
 Form = Any
 PYTHON_NUMBERS = {cls.__name__: cls for cls in PYTHON_SCALARS}

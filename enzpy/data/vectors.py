@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from enzpy import kinds, structures
+from enzpy.data import kinds, structures
 from enzpy.errors import ArgumentError
 
 T = TypeVar("T")

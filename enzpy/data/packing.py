@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from enzpy import kinds, structures
-from enzpy.kinds import ArrayKind, ScalarKind
-from enzpy.overlap import is_writable
-from enzpy.structures import Route, Step
+from enzpy.data import kinds, structures
+from enzpy.data.kinds import ArrayKind, ScalarKind
+from enzpy.data.overlap import is_writable
+from enzpy.data.structures import Route, Step
 
 SHORTEST = 17
 FEWEST_ARRAYS = 8  # in a shorter list, which is packed only if that saves much code

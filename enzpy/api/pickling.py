@@ -16,7 +16,8 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
-from enzpy import checkpoints, kinds, rules, structures
+from enzpy.data import kinds, structures
+from enzpy.marks import checkpoints, rules
 
 Script = tuple[str, str, list[str]]  # a file or a cell, its text, and which functions are from it
 # Compiled code is found by code object, so all the copies that a worker receives must share one.

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from enzpy.notes import LEVELS, Polled
+from enzpy.reporting.notes import LEVELS, Polled
 
 Report = Callable[[str, float | None], object]
 

@@ -6,7 +6,7 @@ import re
 from numbers import Real
 from typing import Any, TypeVar
 
-from enzpy import kinds
+from enzpy.data import kinds
 from enzpy.errors import ArgumentError
 
 T = TypeVar("T")

@@ -10,12 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from enzpy.devices import arrays as on_gpu
-from enzpy.devices.arrays import DeviceArray, is_device_array, synchronize
-from enzpy.errors import ArgumentError
-from enzpy.overlap import is_writable, mirrored, overlap_groups, overlaps_itself
-from enzpy.sparse import is_sparse_class
-from enzpy.structures import (
+from enzpy.data.overlap import is_writable, mirrored, overlap_groups, overlaps_itself
+from enzpy.data.sparse import is_sparse_class
+from enzpy.data.structures import (
     ARRAYS,
     children_of,
     columns_of,
@@ -24,6 +21,9 @@ from enzpy.structures import (
     shell_of,
     storage_of,
 )
+from enzpy.devices import arrays as on_gpu
+from enzpy.devices.arrays import DeviceArray, is_device_array, synchronize
+from enzpy.errors import ArgumentError
 
 T = TypeVar("T")
 

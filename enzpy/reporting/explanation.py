@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from enzpy.errors import Position
-from enzpy.notes import Notes, in_bytes
+from enzpy.reporting.notes import Notes, in_bytes
 
 _KEPT = ("tape", "snapshot", "journal")
 _LOOPS = {

@@ -5,9 +5,9 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar
 
-from enzpy import forms, kinds
-from enzpy.annotations import Const
+from enzpy.data import forms, kinds
 from enzpy.errors import ArgumentError
+from enzpy.marks.annotations import Const
 
 Function = Callable[..., Any]
 P = ParamSpec("P")

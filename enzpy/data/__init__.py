@@ -1,0 +1,1 @@
+"""The caller's arrays, containers and objects: their kinds, shadows and shared memory."""

@@ -1,0 +1,1 @@
+"""What users write to direct differentiation: annotations, modes, rules and checkpoints."""

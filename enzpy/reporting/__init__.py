@@ -1,0 +1,1 @@
+"""What enzpy tells people about a derivative: explanations and progress."""
