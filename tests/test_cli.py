@@ -543,7 +543,7 @@ def test_output_file_is_relative_to_where_the_command_started(dump, folder):
         ("model.py:variadic active", "needs a type"),
         ("model.py:square x=f65", "`f65` is not a type"),
         ("model.py:square x=dupe:f64", "`dupe` is not an activity"),
-        ("model.py:square x=f64[3]", "one `:` for each axis"),
+        ("model.py:square x=f64[3,:]", "one `:` for each axis"),
         (f"model.py:square x=f64[{':,' * 100}]", "at most 32 axes"),
         ("model.py:square x=f64[:", "write a type such as"),
         ("model.py:square x=", "write a type such as"),

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -63,3 +64,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", x).lower().replace(" ", "-") for x in headings]
+
+
+def test_the_readme_quotes_the_adjoint_that_is_written(tmp_path):
+    (quoted,) = re.findall(r"^```py\n(.*?)^```", PAGES[0].read_text(encoding="utf-8"), re.S | re.M)
+    call = "enzpy.Reverse, smooth, enzpy.Duplicated(np.ones(4), np.zeros(4)), enzpy.Active(0.5)"
+    (tmp_path / "page.py").write_text(f"{snippets(PAGES[0])[0]}print(enzpy.source({call}))")
+    written = re.sub(r"(?m)^ *#.*\n", "", run(tmp_path, "page.py", NUMBA_DISABLE_JIT="1"))
+    assert textwrap.indent(quoted, "    ") in written
