@@ -157,6 +157,13 @@ def numbers(x, comm):
     return score(comm.allreduce(x * mean), comm) + (spread if spread is not None else 0.0)
 
 
+def sum_from_an_integer(x, comm):
+    total = 0
+    for i in range(comm.rank):
+        total += x[i] ** 2
+    return np.sin(comm.allreduce(total)) * x[0]
+
+
 def scatter_and_gather(x, comm):
     whole = np.outer(np.arange(1, comm.size + 1), x[:2]) if comm.rank == 0 else None
     part, everything = np.empty(2), np.empty((comm.size, 2))
@@ -208,6 +215,7 @@ PROGRAMS = [
     broadcast_and_reduce,
     other_operations,
     numbers,
+    sum_from_an_integer,
     scatter_and_gather,
     blocks_in_place,
     smaller_communicators,

@@ -51,6 +51,11 @@ def meet(comm: Any) -> None:
     only_compiled()
 
 
+def travels_as_float(number: Any) -> bool:
+    """True too for a sum that starts as an integer, and may have stayed one."""
+    only_compiled()
+
+
 def typed_like(value: Any, number: Any) -> Any:
     """`value` as a number of the same type, Python's or NumPy's."""
     only_compiled()
@@ -251,7 +256,7 @@ def allreduce(comm: Any, sendobj: Any, op: str = "SUM") -> Any:
     if np.iscomplexobj(sendobj):
         return typed_like(_reduced(comm, np.array([sendobj]), op, "sum", 0)[0], sendobj)
     # Each rank compiles for its own types, and the bits of a 1 tell a float from an integer.
-    pair = np.ones(2, np.float64 if isinstance(sendobj, (float, np.floating)) else np.int64)
+    pair = np.ones(2, np.float64 if travels_as_float(sendobj) else np.int64)
     pair[0] = sendobj
     pairs = collective("gather_to_all", comm, 0, pair, 2 * comm.size).reshape(comm.size, 2)
     refuse_unless(

@@ -217,7 +217,13 @@ def _meet(c: Context, comm: Tuple) -> Symbol:
     return NONE
 
 
+@tool(mpi.travels_as_float)
+def _travels_as_float(c: Context, number: Symbol) -> Symbol:
+    return literal(as_scalar(c, number).type.is_float)
+
+
 @tool(mpi.typed_like)
 def _typed_like(c: Context, value: Symbol, number: Symbol) -> Symbol:
     model = as_scalar(c, number)
-    return Scalar(c.cast(as_scalar(c, value).value, model.type), model.weak)
+    converted = c.cast(as_scalar(c, value).value, model.type)
+    return Scalar(converted, model.weak, model.unsure, maybe_int=model.maybe_int)
