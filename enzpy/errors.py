@@ -28,6 +28,10 @@ class DeviceError(EnzpyError):
     """There is no GPU or no library to drive one, or the arrays are not all on the same one."""
 
 
+class NeedsGuards(Exception):
+    """Unguarded products left a NaN in a gradient. No user sees this: the call starts again."""
+
+
 class Position(NamedTuple):
     """A place in the user's source, with the chain of calls that led there."""
 

@@ -34,6 +34,7 @@ class Request(NamedTuple):
     target: str = "cpu"
     rank: int = 0  # the axes of a kernel's launch; 0 for all that it reads
     new_shadows: bool = False  # no shadow is the caller's, so none need start at zero
+    guarded: bool = True  # or else the caller starts again on `NeedsGuards`
 
 
 class Input(NamedTuple):
@@ -182,6 +183,12 @@ class Interface:
     has_effects: bool  # whether running it twice could show
     objects: tuple[Path, ...]  # Python objects that it calls, or passes to Python
     meddles: bool  # whether the Python that it calls could change what it has read
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether a call on copies of the arguments leaves no trace."""
+        written = (self.inputs[number] for number in self.written)
+        return not self.has_effects and all(given.argument is not None for given in written)
 
     @cached_property
     def arrays(self) -> list[int]:

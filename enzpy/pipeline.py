@@ -7,6 +7,7 @@ from typing import Any
 from enzpy.backend import supervision
 from enzpy.backend.emit_module import emit
 from enzpy.backend.pools import place_pools
+from enzpy.derive import unguarding
 from enzpy.derive.batching import matrix, planes, sparsity
 from enzpy.derive.batching.varying import varying_values
 from enzpy.derive.batching.widening import widen
@@ -61,6 +62,8 @@ class _Compilation:
         self.polled: tuple[Polled, ...] = ()
         self.owns_shadows = request.new_shadows and not overlaps and settings.optimize
         self.uncleared: list[int] = []
+        self.may_repeat = self.owns_shadows and not request.guarded and trace.interface.repeatable
+        self.is_unguarded = False
 
     def stages(self) -> Iterator[str]:
         function, request, run = self.function, self.request, self.modes.run
@@ -80,8 +83,15 @@ class _Compilation:
             check_seeds_early(function)
         on_seeds = [self.use_sparsity] * request.matrix + [self.skip_zeroing] * self.owns_shadows
         threads = self.modes.settings.threads and self.modes.settings.optimize
-        run(function, schedule.after(self.varying if request.width else None, on_seeds, threads))
+        on_guards = [self.drop_guards] * (self.may_repeat and unguarding.can_drop_guards(function))
+        batched = self.varying if request.width else None
+        run(function, schedule.after(batched, on_seeds, threads, on_guards))
         call_blas(function)  # after the optimiser, which does not know what a product touches
+        if self.is_unguarded:
+            wanted = (
+                p for p, shadow in self.shadows.items() if self.inputs[shadow.number] in self.active
+            )
+            unguarding.require_no_nan(function, wanted)
         if request.matrix:
             self.fill_matrix()
         if request.split:
@@ -171,6 +181,9 @@ class _Compilation:
     def skip_zeroing(self, function: Function) -> None:
         arrays = (param for param in self.active if param in function.shadows)
         self.uncleared = [self.inputs.index(x) for x in arrays if overwrite_shadow(function, x)]
+
+    def drop_guards(self, function: Function) -> None:
+        self.is_unguarded = unguarding.drop_guards(function)
 
     def fill_matrix(self) -> None:
         function, method, width = self.function, self.request.method, self.request.width

@@ -127,6 +127,7 @@ class Specialization:
         self.launchers: dict[Any, Any] = {}
         self.executables: dict[Overlaps, Executable] = {}
         self._trace = trace  # not yet used up by the pipeline
+        self._guarded = self.request.guarded
 
     def executable(self, overlaps: Overlaps, f: Any, args: Sequence[Any]) -> Executable:
         if overlaps not in self.executables:
@@ -140,31 +141,47 @@ class Specialization:
 
         return Hosted(found, self.interface, self.match, f, args)
 
+    def restore_guards(self, f: Any, args: Sequence[Any]) -> None:
+        """For good, as a function that has met a NaN is likely to meet more."""
+
+        def rebuild() -> None:
+            if not self._guarded:
+                self.executables[()] = self._compiled(
+                    self.request._replace(guarded=True), (), f, args
+                )
+                self.launchers, self._guarded = {}, True
+
+        with_deep_stack(rebuild)
+
     def _build(self, overlaps: Overlaps, f: Any, args: Sequence[Any]) -> None:
+        if overlaps not in self.executables:  # or another thread was first
+            self.executables[overlaps] = self._compiled(self.request, overlaps, f, args)
+
+    def _compiled(
+        self, request: Request, overlaps: Overlaps, f: Any, args: Sequence[Any]
+    ) -> Executable:
         from enzpy.backend import cache, executable
 
-        if overlaps in self.executables:  # another thread was first
-            return
-        key = repr((self.request, self.settings, self.interface, overlaps))
+        key = repr((request, self.settings, self.interface, overlaps))
         stored, compiled = cache.load(key) if self.settings.jit else None, None
         if stored is not None:
             generated, compiled = stored[0], stored[1] and executable.revive(stored[1])
         else:
             from enzpy import pipeline
 
-            trace, self._trace = self._trace or traced(f, args, self.request), None
+            trace, self._trace = self._trace or traced(f, args, request), None
             if trace.interface != self.interface:
                 raise UnsupportedError(
                     "the function's globals changed while it was being compiled; call it again"
                 )
-            generated = pipeline.generate(trace, self.request, overlaps, self.settings)
+            generated = pipeline.generate(trace, request, overlaps, self.settings)
             payloads = None  # numba-cuda compiles a kernel at its first launch
             if self.settings.jit and not generated.on_gpu:
                 compiled, payloads = executable.machine_code(generated)
             if self.settings.jit:
                 cache.store(key, (generated, payloads))
         classes = {name: paths.follow(path, f, args) for name, path in generated.classes}
-        self.executables[overlaps] = executable.Executable(generated, compiled, classes)
+        return executable.Executable(generated, compiled, classes)
 
 
 class Site:

@@ -1,6 +1,7 @@
 """`gradient`, `grad` and `vjp`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
@@ -25,7 +26,7 @@ from enzpy.api.thunks import Tape
 from enzpy.data import kinds, structures
 from enzpy.data.shadows import holds_floats, make_zero_
 from enzpy.data.structures import Structure
-from enzpy.errors import ArgumentError
+from enzpy.errors import ArgumentError, NeedsGuards
 from enzpy.interface import Overlaps, Request
 from enzpy.marks.annotations import Annotation, Const, Duplicated, Mode, Reverse
 from enzpy.marks.checkpoints import Size, within_budget
@@ -41,15 +42,27 @@ def _differentiate(
     if wants_gpu(f, values):
         derivs, value = on_gpu.differentiate(f, values, request)
         return derivs, value, None
-    code, inputs, overlaps = prepare(f, values, request._replace(new_shadows=True))
+    request = request._replace(new_shadows=True, guarded=False)
+    while True:
+        code, inputs, overlaps = prepare(f, values, request)
+        with suppress(NeedsGuards):
+            return *_on_copies(f, values, code, inputs, overlaps), code
+        code.restore_guards(f, values)
+
+
+def _on_copies(
+    f: Any, values: Sequence[Any], code: Specialization, inputs: list[Any], overlaps: Overlaps
+) -> tuple[tuple[Any, ...], Any]:
     seeds, executable = unit_seed(code), code.executable(overlaps, f, values)
     shadows: Shadows = {
         n: new_shadow(code.inputs[n], inputs[n], np.empty) for n in executable.generated.uncleared
     }
     given = complete(code, executable.generated.shadowed, inputs, overlaps, shadows)
     flat = iter(executable.run(*inputs, *given, *seeds))
-    value = results.rebuild_result(code.interface.result, flat) if request.with_primal else None
-    return shadowing.gradients(code, values, flat, shadows, overlaps), value, code
+    value = (
+        results.rebuild_result(code.interface.result, flat) if code.request.with_primal else None
+    )
+    return shadowing.gradients(code, values, flat, shadows, overlaps), value
 
 
 def gradient(mode: Any, /, *call: Any, chunk: int | None = None, memory: Size | None = None) -> Any:
@@ -198,7 +211,7 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
         isinstance(number, int | np.integer) and not isinstance(number, bool) for number in asked
     ):
         raise ArgumentError(f"argnums must be an integer or a tuple of integers, not {argnums!r}")
-    quick: list[Any] = [None] * 3  # the last launcher, its settings and its number of arguments
+    quick: list[Any] = [None] * 4  # the last launcher; its settings, count of arguments and code
 
     def general(args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         form = len(args), *keywords
@@ -228,21 +241,23 @@ def _transformed(f: Any, argnums: Any, with_value: bool, has_aux: bool) -> Calla
         is_direct = form == (len(values),) and code and launcher.takes_directly(code)
         if code and is_direct and (known := Site.of(f, code.request).lookup(f, values)):
             launch = launcher.for_gradient(known[0], f, values, places, single)
-            quick[:] = launch, settings.current, len(values)
+            quick[:] = launch, settings.current, len(values), known[0]
         found = derivs[places[0]] if single else tuple(derivs[place] for place in places)
         return (value, found) if with_value else found
 
     def differentiated(*args: Any, **keywords: Any) -> Any:
-        launch, settings_then, count = quick
+        launch, settings_then, count, code = quick
         if (
             launch is not None
             and settings_then is settings.current
             and count == len(args)
             and not keywords
         ):
-            found = launch(f, args)
-            if found is not None:
-                return found
+            try:
+                if (found := launch(f, args)) is not None:
+                    return found
+            except NeedsGuards:
+                code.restore_guards(f, args)
         return general(args, keywords)
 
     function = kinds.python_function(f) or kinds.named_function(f)

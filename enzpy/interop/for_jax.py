@@ -74,8 +74,7 @@ class _Operation:
     def _compile(self, wanted: Sequence[bool]) -> Interface:
         """Now, as a refusal in a callback would reach the user as one of XLA's errors."""
         described = self._call.compile([np.zeros(x.shape, x.dtype) for x in self._takes], wanted)
-        written = (described.inputs[number] for number in described.written)
-        if described.has_effects or any(given.argument is None for given in written):
+        if not described.repeatable:
             raise UnsupportedError(
                 f"JAX may skip or repeat a call, but `{self._name}` prints, draws random numbers, "
                 "writes to a global or calls other Python.\n"

@@ -98,7 +98,6 @@ _TUNE_INNER_LOOPS: list[Pass] = [
     *TIDY,
     widen_long_sums,
     *TIDY,
-    sum_optimistically,
 ]
 _AFTER: list[Pass] = [
     hoist_invariants,
@@ -111,15 +110,20 @@ _AFTER: list[Pass] = [
 
 
 def after(
-    batched: Callable[[], Set[Value]] | None, on_seeds: Sequence[Pass] = (), threads: bool = False
+    batched: Callable[[], Set[Value]] | None,
+    on_seeds: Sequence[Pass] = (),
+    threads: bool = False,
+    on_guards: Sequence[Pass] = (),
 ) -> list[Pass]:
     """`batched` finds the values that will be vectors, whose loops need not vectorise as well.
 
-    The passes `on_seeds` know which seeds and shadows are zero.
+    The passes `on_seeds` know which seeds and shadows are zero. Those `on_guards` may make
+    plain products of guarded ones, by which the algebra knows derivatives.
     """
     if batched is None:
         shaping = [*_SHAPE_INNER_LOOPS, *[block_scatters] * threads]
-        tuning = [*_TUNE_INNER_LOOPS, pack_columns, split_serial_parts, *TIDY]
+        tuning = [*_TUNE_INNER_LOOPS, *on_guards, sum_optimistically]
+        tuning += [pack_columns, split_serial_parts, *TIDY]
         return [*_AFTER, *on_seeds, *shaping, *tuning, delay_zeroing, mark_simd]
     return [
         *_AFTER,
@@ -128,6 +132,7 @@ def after(
         hoist_invariants,
         *TIDY,
         *(step for step in _TUNE_INNER_LOOPS if step is not gather_stencils),
+        sum_optimistically,
         lambda function: split_serial_parts(function, batched()),
         *TIDY,
         mark_simd,

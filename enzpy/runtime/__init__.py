@@ -5,13 +5,13 @@ from numpy.exceptions import AxisError
 from numpy.linalg import LinAlgError
 
 from enzpy.data.kinds import paired
-from enzpy.errors import ArgumentError, UnsupportedError
+from enzpy.errors import ArgumentError, NeedsGuards, UnsupportedError
 from enzpy.runtime.batches import batch_of, batched, converted, lane, pack, splat, unit
 from enzpy.runtime.blas import add_product, add_times, matrix, subtract_product, subtract_times
 from enzpy.runtime.host import in_python
 from enzpy.runtime.indices import broadcast, broadcasts, spread, within, wrap
 from enzpy.runtime.kernel import kernel
-from enzpy.runtime.libraries import fortran, fourier, has_nonzero, special
+from enzpy.runtime.libraries import fortran, fourier, special
 from enzpy.runtime.loops import lanes, rarely, simd
 from enzpy.runtime.memory import (
     empty,
@@ -116,6 +116,7 @@ from enzpy.runtime.scalar import (
     trunc,
     truncate,
 )
+from enzpy.runtime.scans import has_nonzero, holds_nan
 from enzpy.runtime.session import Session
 from enzpy.runtime.slopes.error import dawsn_slope, erfcx_slope
 from enzpy.runtime.slopes.gaps import polygamma_gap

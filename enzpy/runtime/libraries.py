@@ -56,22 +56,6 @@ def fortran(routine: str, *args: Any) -> None:
     prototype(symbols.address(_library_of(routine), routine))(*(x.ctypes.data for x in held))
 
 
-def _lower_has_nonzero(context: Any, b: Any, signature: Any, args: Sequence[Any]) -> Any:
-    array = context.make_array(signature.args[0])(context, b, args[0])
-    found = cgutils.alloca_once_value(b, I1(0))
-    with cgutils.for_range(b, array.nitems) as loop:
-        item = b.load(b.gep(array.data, [loop.index]))
-        with b.if_then(b.fcmp_unordered("!=", item, item.type(0))):
-            b.store(I1(1), found)
-            loop.do_break()
-    return b.load(found)
-
-
-@primitive(returns(types.boolean), _lower_has_nonzero)
-def has_nonzero(packed: np.ndarray) -> bool:
-    return bool(packed.any())
-
-
 def _loop_name(kind: str, is_odd: Any) -> str:
     return f"rfft_n_{'odd' if is_odd else 'even'}" if kind == "rfft" else kind
 
