@@ -17,38 +17,43 @@ def verify(function: Function, after: str = "") -> None:
         raise InvalidIR(f"after {after}: {error}\n{show(function)}") from None
 
 
-def _require(condition: bool, problem: str, where: object) -> None:
-    if not condition:
-        raise InvalidIR(f"{problem}: {where}")
-
-
 def _verify_block(block: Block, visible: set[Value], seen: set[Value]) -> None:
+    local: list[Value] = []
+
     def define(values: list[Value]) -> None:
         for value in values:
-            _require(value not in seen, "defined twice", value)
+            if value in seen:
+                raise InvalidIR(f"defined twice: {value}")
             seen.add(value)
             visible.add(value)
             local.append(value)
 
-    def use(values: list[Value], where: object) -> None:
-        for value in values:
-            _require(
-                isinstance(value, Const) or value in visible, f"{value} is not in scope", where
-            )
-
-    local: list[Value] = []
     define(block.params)
     for op in block.ops:
-        _require(op.code in opcodes.ALL, "unknown code", op)
-        use(op.args, op)
+        _require_visible(op.args, visible, op)
+        if op.code not in opcodes.ALL:
+            raise InvalidIR(f"unknown code: {op}")
         for inner in op.blocks:
-            _require(all(param.op is op for param in inner.params), "stray parameter", op)
+            _require_own(inner.params, op)
             _verify_block(inner, visible, seen)
-        _require(all(result.op is op for result in op.results), "stray result", op)
-        _require(_well_typed(op), "wrong types", op)
+        _require_own(op.results, op)
+        if not _well_typed(op):
+            raise InvalidIR(f"wrong types: {op}")
         define(op.results)
-    use(block.yields, "yield")
+    _require_visible(block.yields, visible, "yield")
     visible.difference_update(local)
+
+
+def _require_visible(values: list[Value], visible: set[Value], where: object) -> None:
+    for value in values:
+        if value not in visible and not isinstance(value, Const):
+            raise InvalidIR(f"{value} is not in scope: {where}")
+
+
+def _require_own(values: list[Value], op: Op) -> None:
+    for value in values:
+        if value.op is not op:
+            raise InvalidIR(f"stray definition of {value}: {op}")
 
 
 def _types(values: list[Value]) -> list[Type]:

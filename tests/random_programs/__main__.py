@@ -2,6 +2,7 @@
 
 import argparse
 import faulthandler
+import gc
 import os
 import re
 import sys
@@ -61,6 +62,9 @@ def main():
     parser.add_argument("--without", metavar="REGEX", help="skip programs whose source matches")
     parser.add_argument("--checks", metavar="REGEX", default="", help="only the checks so named")
     parser.add_argument("--checkpoints", action="store_true", help="mark most of the loops")
+    parser.add_argument(
+        "--in-turns", action="store_true", help="give each program one optimised check, not all"
+    )
     options = parser.parse_args()
     checks = [c for c in (*EVERY_CHECK, in_threads) if re.search(options.checks, c.__name__)]
     family = generate_whole_arrays if options.arrays else generate
@@ -68,9 +72,13 @@ def main():
 
     def tried(program):
         chosen = variants(program, options.jit, checks)
+        if options.in_turns:
+            chosen = [each for each in chosen if each.optimize and each.jit == options.jit]
+            chosen = [chosen[program.seed % len(chosen)]]
         return [replace(each, checkpointed=options.checkpoints) for each in chosen]
 
     faulthandler.enable()
+    gc.set_threshold(100_000)  # compiling makes many objects and few cycles
     # Thousands of throwaway programs would push everything else out of the real cache.
     with tempfile.TemporaryDirectory() as cache:
         os.environ.setdefault("ENZPY_CACHE_DIR", cache)
