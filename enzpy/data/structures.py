@@ -58,6 +58,8 @@ def is_library_class(cls: type) -> bool:
     home = str(cls.__module__)
     if home.startswith(COMPILED_LIKE_THE_USERS):
         return False
+    if home.startswith("_cython_"):  # the class of every function that Cython has compiled
+        return True
     module = sys.modules.get(home)
     if module is not None and home in ("abc", "types"):  # or a class made by a call, they say
         return vars(module).get(cls.__name__) is cls

@@ -22,7 +22,11 @@ def advance(loops: Sequence[Polled], places: Sequence[Sequence[int]]) -> None:
     if places[1][0]:
         inner, done, total = _how_far(loops, *places[1])
         steps += inner.share[0] + inner.share[1] * (done / total if total else 0)
-    report(f"{outer.sweep} {outer.position.brief}", steps / count if count else None)
+    token = _REPORT.set(None)  # `report` may take derivatives of its own
+    try:
+        report(f"{outer.sweep} {outer.position.brief}", steps / count if count else None)
+    finally:
+        _REPORT.reset(token)
 
 
 def _how_far(

@@ -19,10 +19,17 @@ _CHECKPOINT = (
     "Mark the loop, as in `for t in enzpy.checkpoint(range(n))`, or pass a budget such as "
     "`memory='1 GB'` to `grad`. Then steps are run again in place of being stored."
 )
+_MARK = "Mark the loop over time with `enzpy.checkpoint`, be it this one or one inside it."
 _CURES = {
     "snapshot": "Give `checkpoint` fewer `snapshots`, or less `memory`.",
-    "journal": "What Python calls and messages give is kept for every step. Make that smaller.",
-    "array": "Use smaller arrays, or work on a part of them at a time.",
+    "journal": (
+        "What Python calls and messages give is kept for every step, as is a number for each "
+        "array that a step hands on. Make those smaller, or update arrays in place."
+    ),
+    "array": (
+        "Use smaller arrays, or work on a part of them at a time. A list keeps the arrays that are "
+        "replaced in it, so update those in place."
+    ),
 }
 
 
@@ -111,7 +118,9 @@ def describe_shortage(
         limit = f"`memory` allows {in_bytes(allowed)}"
     else:
         limit = f"only {in_bytes(max(allowed, 0))} can be had"
-    amount = f"this call needs at least {in_bytes(sum(sizes.values()))}, and {limit}"
+    needed = in_bytes(sum(sizes.values()))
+    looks_enough = allowed is not None and needed == in_bytes(allowed)
+    amount = f"this call needs {'over' if looks_enough else 'at least'} {needed}, and {limit}"
     largest = max(held, key=lambda each: sizes[each.slot], default=None)
     if largest is None:
         return f"{amount}.\n  {_CHECKPOINT}"
@@ -123,6 +132,7 @@ def describe_shortage(
     if largest.kind == "tape" and largest.is_checkpointed:
         cure = "That is the tape of one step. Mark the loop inside it with `enzpy.checkpoint` too."
     if is_budget:
+        cure = _MARK if cure is _CHECKPOINT else cure
         cure = (
             "Allow more memory." if largest.kind == "snapshot" else f"{cure} Or allow more memory."
         )

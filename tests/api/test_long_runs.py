@@ -68,6 +68,18 @@ def test_progress_rises_through_both_sweeps(capsys):
     assert len(reports) == count and not capsys.readouterr().err
 
 
+def test_a_report_may_take_a_gradient_of_its_own():
+    slopes = []
+
+    def report(*_):
+        if not slopes:
+            slopes.append(grad(marked)(np.ones(4000), 10_000))
+
+    with enzpy.progress(report):
+        outer = grad(marked)(np.ones(4000), 10_000)
+    np.testing.assert_array_equal(slopes, [outer])
+
+
 def test_progress_rises_through_loops_within_loops():
     def shots(x, count, steps):
         total = 0.0

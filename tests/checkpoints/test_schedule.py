@@ -126,3 +126,15 @@ def test_a_budget_holds_for_shots_of_many_steps(compiled):
         np.testing.assert_allclose(slope[-1] * f(x, 300), grad(f)(x[-1:], 300) * f(x[-1:], 300))
     with pytest.raises(MemoryError, match=r"`memory` allows 20 kB"):
         grad(f, memory="20 kB")(x, 300)
+
+
+def test_a_budget_finds_a_time_loop_with_a_moving_source():
+    def f(u, steps):
+        for t in range(steps):
+            u[:] = np.sin(u)
+            u[t] += 0.1
+        return u @ u
+
+    x = np.linspace(0, 1, 60)
+    assert enzpy.explain(f, x, 50, memory="8 kB").stored_bytes < 8000
+    np.testing.assert_allclose(grad(f, memory="8 kB")(x, 50), grad(f)(x, 50), rtol=1e-13)

@@ -94,6 +94,24 @@ def waits_in_another_order(x, comm):
     return score(a + 2 * b * a, comm)
 
 
+def null_requests(x, comm):
+    got, sending, receiving = np.ones(6), MPI.REQUEST_NULL, MPI.REQUEST_NULL
+    if comm.rank + 1 < comm.size:
+        sending = comm.Isend(x, comm.rank + 1)
+    if comm.rank > 0:
+        receiving = comm.Irecv(got, comm.rank - 1)
+    MPI.Request.Waitall([sending, receiving])
+    return got @ x**2
+
+
+def counted_and_timed(x, comm):
+    start, got, status = MPI.Wtime(), np.zeros(6), MPI.Status()
+    behind, ahead = RING.Shift(0, 1)
+    RING.Sendrecv(x[: 2 + comm.rank], ahead, recvbuf=got, source=behind, status=status)
+    n = status.Get_count(MPI.DOUBLE)
+    return got[:n] @ x[:n] * status.Get_count() * (MPI.Wtime() >= start)
+
+
 def any_source(x, comm):
     comm.Barrier()  # or a message of the next call might come first
     if comm.rank > 0:
@@ -209,6 +227,8 @@ PROGRAMS = [
     requests_on_some_ranks,
     requests_from_a_loop,
     waits_in_another_order,
+    null_requests,
+    counted_and_timed,
     any_source,
     activity_differs,
     other_types,

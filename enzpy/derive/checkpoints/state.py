@@ -127,14 +127,12 @@ class Memory:
 
     @cached_property
     def sweeps_an_array(self) -> bool:
-        """Whether the counter picks the cells that change, as in a loop over space."""
+        """Whether the counter picks all the cells of an array that change, as in space."""
+        return any(all(map(self._follows_counter, self.writes_of(x))) for x in self.changing)
+
+    def _follows_counter(self, write: Op) -> bool:
         linear = self.dependence.ranges.linear
-        return any(
-            self.loop.counter in unknowns(linear(index))
-            for buffer in self.changing
-            for write in self.writes_of(buffer)
-            for index in opcodes.indices(write)
-        )
+        return any(self.loop.counter in unknowns(linear(i)) for i in opcodes.indices(write))
 
 
 _WHOLE = "every cell"

@@ -72,7 +72,7 @@ def about(
             "float" if name in _STANDARD_FLOATS else "int" if name in _STANDARD_INTS else "object"
         )
         return Knowledge("random", form, name == "shuffle")
-    if home == "time" and name in (*_CLOCKS, "sleep"):
+    if (home == "time" and name in (*_CLOCKS, "sleep")) or (home, name) == ("mpi4py.MPI", "Wtime"):
         return Knowledge("random", None if name == "sleep" else "float", False)
     is_output = issubclass(owner, logging.Logger | logging.LoggerAdapter | io.TextIOWrapper)
     is_bar = package == "tqdm" and owner is not type(None)

@@ -62,6 +62,8 @@ def _communicates(sample: Any) -> bool:
 
 
 def attribute(c: Lowering, owner: Opaque, name: str) -> Symbol | None:
+    if name == "size" and _module() and isinstance(owner.sample, _module().Datatype):
+        return c.environment.read((*owner.path, ("attribute", name)), name)
     if not _communicates(owner.sample):
         return None
     c.uses_mpi, is_comm = True, isinstance(owner.sample, _module().Comm)
@@ -77,8 +79,16 @@ def attribute(c: Lowering, owner: Opaque, name: str) -> Symbol | None:
         return Method(owner, partial(_communicate, name), label, takes_objects=True)
     if owner.sample is _module().Request and name in _OF_REQUESTS:
         return Static(_OF_REQUESTS[name])
+    if name in ("Wait", "wait") and _is_null_request(c, owner):
+        return Static(mpi.wait_for_nothing)
     what = owner.sample if isinstance(owner.sample, type) else type(owner.sample)
     raise Refusal(f"`{what.__name__}.{name}` of MPI is not supported", _ADVICE)
+
+
+def _is_null_request(c: Lowering, request: Opaque) -> bool:
+    return isinstance(request.sample, _module().Request) and bool(
+        c.attribute_now(request, "handle") == _module().REQUEST_NULL.handle
+    )
 
 
 def callee(c: Lowering, function: Opaque) -> Symbol | None:

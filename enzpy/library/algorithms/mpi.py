@@ -11,6 +11,7 @@ import numpy as np
 from enzpy.library.algorithms.tools import only_compiled, refuse_unless
 
 _OTHER_DATATYPE = "a datatype other than the array's own is not supported"
+_UNDEFINED = -32766  # in MPICH and in Open MPI
 _SLICE = "Pass a slice of the array."
 
 
@@ -83,12 +84,17 @@ class Status:
     def __init__(self) -> None:
         self.source = -1
         self.tag = -1
+        self.count = 0  # in bytes
 
     def Get_source(self) -> int:
         return self.source
 
     def Get_tag(self) -> int:
         return self.tag
+
+    def Get_count(self, datatype: Any = None) -> int:
+        size = 1 if datatype is None else datatype.size
+        return self.count // size if self.count % size == 0 else _UNDEFINED
 
 
 def _receive(handle: int, message: int, array: Any, status: Any) -> None:
@@ -102,6 +108,7 @@ def _receive(handle: int, message: int, array: Any, status: Any) -> None:
         )
         status.source = source
         status.tag = tag
+        status.count = count * vector.itemsize
 
 
 class Request:
@@ -123,6 +130,10 @@ class Request:
 
     def wait(self, status: Any = None) -> None:
         self.Wait(status)
+
+
+def wait_for_nothing(status: Any = None) -> bool:
+    return True
 
 
 def Wait(request: Any, status: Any = None) -> bool:
