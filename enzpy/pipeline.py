@@ -7,6 +7,7 @@ from typing import Any
 from enzpy.backend import supervision
 from enzpy.backend.emit_module import emit
 from enzpy.backend.pools import place_pools
+from enzpy.backend.prefetching import prefetch_frames
 from enzpy.derive import unguarding
 from enzpy.derive.batching import matrix, planes, sparsity
 from enzpy.derive.batching.varying import varying_values
@@ -104,6 +105,8 @@ class _Compilation:
         if threads:
             share_loops(self.entries, self.callees)
         self.supervise(budgets)
+        if self.modes.settings.optimize:
+            prefetch_frames(self.entries[0])
         yield "final"
 
     def supervise(self, budgets: list[Value]) -> None:

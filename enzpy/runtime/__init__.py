@@ -71,6 +71,7 @@ from enzpy.runtime.patterns import (
 )
 from enzpy.runtime.polygamma import polygamma
 from enzpy.runtime.pools import claim, pool, zeroed_pool
+from enzpy.runtime.prefetch import prefetch_next
 from enzpy.runtime.scalar import (
     acos,
     acosh,

@@ -22,7 +22,7 @@ def ranks_made(f, *args):
     return [
         len(shape.rstrip(",").split(","))
         for shape in shapes
-        if not re.search(r"\b(64|128),?$", shape)
+        if not re.search(r"\b(64|128|256),?$", shape)
     ]
 
 
@@ -76,7 +76,7 @@ def mixture(x, means, scales):
 @pytest.mark.parametrize(
     "shapes",
     [
-        [(131, 3), (4, 3), (4, 3)],  # lanes, with a last block that is not full
+        [(259, 3), (4, 3), (4, 3)],  # lanes, with a last block that is not full
         [(13, 2), (3, 1), (1, 2)],  # lanes, broadcast at run time
         [(5, 19), (2, 19), (2, 19)],  # row by row
         [(5, 1), (2, 19), (2, 1)],  # row by row, broadcast along the row

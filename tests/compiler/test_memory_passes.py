@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numba import prange
 
+import enzpy
 from enzpy import Duplicated, Reverse, autodiff, grad
 from enzpy.api import gradients, launcher
 from enzpy.testing import check_gradient
@@ -147,3 +148,18 @@ def test_a_reverse_sweep_vectorises_all_but_its_recurrence():
     assert count(code(recurrent, x), "for block in range(c - 1, -1, -1)") == 1
     for length in (0, 1, 64, 130):
         agrees_unoptimised(recurrent, x[:length])
+
+
+def diffusing(u, steps):
+    for _ in range(steps):
+        u[1:-1, 1:-1] += 0.1 * np.sin(u[2:, 1:-1] + u[:-2, 1:-1] * u[1:-1, 2:])
+    return np.sum(u * u)
+
+
+def test_a_step_fetches_the_next_frame_of_its_tape():
+    assert count(code(diffusing, np.ones((3, 3)), 2), "prefetch_next(u_saved")
+    for shape in ((2, 5), (3, 600), (40, 33)):
+        x = RNG.normal(size=shape)
+        with enzpy.settings.override(jit=False, optimize=False):
+            expected = grad(diffusing)(x, 2)
+        np.testing.assert_allclose(grad(diffusing)(x, 2), expected, rtol=1e-11, atol=1e-13)

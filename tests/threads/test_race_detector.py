@@ -8,22 +8,29 @@ import pytest
 
 import enzpy
 from enzpy import Const, Duplicated, Reverse
-from tests.threads.programs import SHARED
+from tests.threads.programs import SHARED, Case, uniform
 from tests.threads.races import Race, watched
+
+
+def short_rows(w, table):
+    return np.sum(np.tanh(table @ w))
+
+
+CASES = SHARED | {"short_rows": Case(short_rows, (uniform(3), uniform(200, 3)))}
 
 
 @pytest.mark.parametrize(
     "name, precaution, nothing",
     [
         ("periodic", r"seam=\d+", "seam=0"),
-        ("triangle", r"scratch=\{.*?\}", "scratch={}"),
+        ("short_rows", r"scratch=\{.*?\}", "scratch={}"),
         ("gather", r"copies=\{.*?\},\s+atomic=\{.*?\}", "copies={}"),
         ("sparse_gather", r"atomic_add\(d_x, (\(.*?\)), (\w+)\)", r"d_x[\1] += \2"),
     ],
     ids=["seam", "scratch", "copies", "atomic"],
 )
 def test_a_missing_precaution_is_caught(name, precaution, nothing, tmp_path):
-    f, (x, *rest) = SHARED[name].f, SHARED[name].args
+    f, (x, *rest) = CASES[name].f, CASES[name].args
     text = enzpy.source(Reverse, f, Duplicated(x, np.zeros_like(x)), *map(Const, rest))
 
     def run(source):

@@ -18,7 +18,7 @@ def write_blocks(b: Builder, plan: Survey, lanes_innermost: bool) -> list[Value]
     loop, writer = plan.loop, _Writer(plan, lanes_innermost)
     place, lanes = len(b.block.ops), plan.lanes
     blocks = b.for_loop(ZERO, b("floordiv", b("add", loop.stop, lanes - 1), lanes), name="block")
-    blocks.attrs["serial"] = True
+    blocks.attrs.update(dict.fromkeys({"serial"} | (loop.attrs.keys() & {"fused"}), True))
     totals = [blocks.carry(init, param.name)[0] for init, param, _, _ in loop.lanes()]
     with b.inside(blocks.body):
         writer.first = b("mul", blocks.counter, lanes, exact=True)

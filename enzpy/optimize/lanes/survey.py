@@ -85,7 +85,7 @@ class Survey(Variation):
 
     @property
     def lanes(self) -> int:
-        return 128 if self.rereads or not self._has_doubles else 64
+        return 256 if self.rereads else 64 if self._has_doubles else 128
 
     @property
     def longest_short_row(self) -> int:
