@@ -59,6 +59,11 @@ def _is_plain(array: np.ndarray) -> bool:
     return array.flags.writeable and array.flags.aligned and min(array.strides, default=0) >= 0
 
 
+def _state(tensor: Any) -> tuple[int, int]:
+    """`share_memory_` counts as no change, yet frees the memory that the tape reads."""
+    return tensor._version, tensor.data_ptr()
+
+
 class EnzpyFunction(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -73,13 +78,13 @@ class EnzpyFunction(torch.autograd.Function):
             watched = [x for x, is_guarded in zip(tensors, guarded, strict=True) if is_guarded]
             ctx.save_for_backward(*watched)
             # PyTorch skips its own check if there are hooks on saved tensors.
-            ctx.versions = [(x.detach(), x._version) for x in watched]
+            ctx.versions = [(x.detach(), _state(x)) for x in watched]
         return tuple(outputs)
 
     @staticmethod
     def backward(ctx: Any, *seeds: Any) -> tuple[Any, ...]:
         saved = ctx.saved_tensors  # it raises if the graph is freed
-        if any(tensor._version != version for tensor, version in ctx.versions):
+        if any(_state(tensor) != version for tensor, version in ctx.versions):
             raise RuntimeError(
                 f"an argument of `{ctx.function}` has been modified by an inplace operation since "
                 "the forward pass; pass a clone"

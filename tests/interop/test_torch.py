@@ -232,3 +232,11 @@ def test_wrong_calls():
 
 def test_a_budget_and_a_pickle():
     assert gradcheck(pickle.loads(pickle.dumps(to_torch(diffuse, memory="1 MB"))), (leaf(4), 0.1))
+
+
+def test_an_argument_that_moved_to_shared_memory_is_an_error():
+    x = torch.full((3,), 2.0, requires_grad=True)
+    y = to_torch(lambda x: (x**3).sum())(x)
+    x.share_memory_()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        y.backward()
