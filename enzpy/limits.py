@@ -9,3 +9,4 @@ OPERATIONS = 300_000  # with every call inlined
 WIDTH = 256  # shadows in a batch
 RESULT_DEPTH = 100  # of containers in containers
 LOWERINGS = 300  # of one function, as its lists and objects find their places
+LARGEST_TABLE = 64  # a larger dict or set stays in Python, unless it is differentiated

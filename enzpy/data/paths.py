@@ -75,6 +75,7 @@ STEPS: dict[str, Callable[[Any, Any], Any]] = {
     "length": lambda x, axis: x.shape[axis],
     "is one long": lambda x, axis: x.shape[axis] == 1,
     "count": lambda x, _: len(x),
+    "is longer than": lambda x, count: len(x) > count,
     "item": lambda x, number: x[number],
     "entry": lambda x, key: x[key] if key in x else Absent,  # noqa: SIM401  (numba's `get` is typed)
     "nth": lambda x, number: list(x.values())[number],

@@ -23,8 +23,9 @@ def is_device_array(value: Any) -> bool:
     cls = type(value)
     if cls is DeviceArray or hasattr(cls, "__cuda_ndarray__"):
         return True
-    if hasattr(cls, "__cuda_array_interface__"):  # PyTorch has it for all tensors
-        return bool(getattr(value, "is_cuda", True))
+    if hasattr(cls, "__cuda_array_interface__"):  # PyTorch and JAX have it for all their arrays
+        platform = getattr(getattr(value, "device", None), "platform", None)
+        return bool(getattr(value, "is_cuda", platform != "cpu"))
     return bool(cls.__dictoffset__) and "__cuda_array_interface__" in getattr(value, "__dict__", ())
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
+from enzpy import limits
 from enzpy.data import kinds, packing, paths, structures
 from enzpy.data.kinds import (
     ArrayKind,
@@ -36,7 +37,6 @@ from enzpy.library.values import NONE, Array, Opaque, Scalar, Static, Symbol, Tu
 _LOOKED_INTO = ("module", "exception", "vectorize", "class", "member", "wrapper")
 _TO_CODE = ("globals", "type")
 _MOST_WAYS = 64
-_LARGEST_TABLE = 64  # a larger dict stays in Python, unless it is differentiated
 
 
 @dataclass
@@ -173,9 +173,10 @@ class Environment:
         return ref
 
     def _container(self, path: Path, value: Any, container: str, name: str) -> Symbol:
-        is_large = container in ("dict", "set") and len(value) > _LARGEST_TABLE
-        is_active = self.call.is_active(path)
-        if self._lessons.has("opaque", path) or (is_large and not is_active):
+        is_large = container in ("dict", "set") and len(value) > limits.LARGEST_TABLE
+        if is_left := is_large and not self.call.is_active(path):
+            self.pin(path, "is longer than", limits.LARGEST_TABLE)
+        if is_left or self._lessons.has("opaque", path):
             return self._opaque(path, value, f"a value of type {type(value).__qualname__}")
         if self._is_one_object(path, value):
             path = self.first_path(path, value)

@@ -168,3 +168,37 @@ class Meter:
 
 def test_an_inactive_method():
     same(grad(lambda x, meter: meter.size(x) * x[0])(X, Meter()), vec(6, 0, 0))
+
+
+def visit(x, table):
+    for i in range(3):
+        table[i] += 1
+    return x * table[2]
+
+
+def forget(x, table):
+    for i in range(3):
+        table.pop(i)
+    return 2 * x
+
+
+def erase(x, table):
+    for i in range(3):
+        del table[i]
+    return 2 * x
+
+
+@pytest.mark.parametrize("f", [visit, forget, erase])
+def test_grad_changes_no_dict_however_large(f):
+    large = dict.fromkeys(range(65), 0)
+    with pytest.raises(UnsupportedError, match=r"test_sharing_with_python.py:\d+"):
+        grad(f)(1.0, large)
+    assert large == dict.fromkeys(range(65), 0)
+
+
+def test_a_small_dict_is_not_left_to_python_because_a_large_one_was():
+    def third(x, table):
+        return x * sum(table[i] for i in range(3))
+
+    assert grad(third)(1.0, dict.fromkeys(range(65), 1)) == 3.0
+    assert grad(third)(1.0, dict.fromkeys(range(8), 0.5)) == 1.5

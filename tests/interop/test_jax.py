@@ -213,3 +213,8 @@ def test_a_budget_and_a_pickle():
     u = jnp.array([0.1, 0.7, 0.2])
     pair = (jax.jacrev(f)(u, 0.1) for f in (pickle.loads(pickle.dumps(made)), diffuse_in_jax))
     assert_same(*pair)
+
+
+def test_an_array_of_jax_on_the_cpu_is_not_taken_for_a_gpus():
+    with pytest.raises(ArgumentError, match="pass a float"):
+        enzpy.grad(cubes)(jnp.ones(3))

@@ -1,4 +1,6 @@
+import collections
 import copy
+import dataclasses
 import functools
 import inspect
 import multiprocessing
@@ -127,3 +129,17 @@ def test_joblib_and_dask_run_functions_from_a_notebook(cell, uncompiled_children
         assert slope(0.0) == 3.0 and dask.base.tokenize(slope) == token
         cell("@numba.njit\ndef wave(x):\n    return x * x")
         assert pool.submit(slope, 2.0).result() == 12.0
+
+
+def test_generated_methods_survive_being_sent_by_value(uncompiled_children):
+    @dataclasses.dataclass
+    class Stiffness:
+        k: float
+
+    Pair = collections.namedtuple("Pair", "a b")
+
+    def f(x):
+        return Stiffness(x).k * Pair(x, 2.0).a
+
+    with joblib.externals.loky.ProcessPoolExecutor(1) as pool:
+        assert pool.submit(grad(f), 3.0).result() == 6.0

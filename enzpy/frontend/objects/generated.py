@@ -33,13 +33,16 @@ def _function(name: str, body: Callable[..., Symbol]) -> Generated:
     )
 
 
-def method(c: Lowering, cls: Static, name: str, function: Any) -> Symbol | None:
+def _is_generated(function: Any) -> bool:
+    """Not by its file, which cloudpickle renames."""
     code = getattr(function, "__code__", None)
-    if (
-        code is None
-        or code.co_filename != "<string>"
-        or not hasattr(cls.object, "__dataclass_fields__")
-    ):
+    return code is not None and (
+        code.co_qualname.startswith("__create_fn__.") or code.co_names == ("_tuple_new",)
+    )
+
+
+def method(c: Lowering, cls: Static, name: str, function: Any) -> Symbol | None:
+    if not _is_generated(function) or not hasattr(cls.object, "__dataclass_fields__"):
         return None
     place = next(n for n, x in enumerate(cls.object.__mro__) if vars(x).get(name) is function)
     owner = c.environment.read_from(cls, "base", place, "cls")
@@ -109,7 +112,7 @@ def named_tuple(
     c: Lowering, cls: Static, args: list[Symbol], keywords: dict[str, Symbol]
 ) -> Symbol:
     maker, names = c.environment.read_from(cls, "attribute", "__new__", "f"), cls.object._fields
-    if getattr(maker, "object", None) is None or maker.object.__code__.co_filename != "<string>":  # type: ignore[attr-defined]
+    if not _is_generated(getattr(maker, "object", None)):
         raise Refusal(
             "a named tuple with a `__new__` of its own is not supported",
             "Use a function that makes it.",

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from types import BuiltinMethodType
 from typing import Any
 
-from enzpy.data import forms, kinds
+from enzpy import limits
+from enzpy.data import forms, kinds, paths
 from enzpy.frontend.lowering import REFUSED, Lowering
 from enzpy.frontend.python import known, mpi
 from enzpy.frontend.python.calling import ADVICE, call_python
@@ -31,6 +32,7 @@ from enzpy.library.values import (
 )
 
 _CONVERSIONS = {float: "float", int: "int", bool: "bool", complex: "complex", len: "int"}
+_CHANGE_A_TABLE = frozenset("add clear discard pop popitem remove setdefault update".split())
 
 
 def is_object(value: Symbol) -> bool:
@@ -118,6 +120,8 @@ def ask(c: Lowering, operator: str, *args: Symbol) -> Scalar:
 def attribute(c: Lowering, owner: Symbol, name: str, is_called: bool) -> Symbol:
     """Data that an object from outside holds is read once, as a global is."""
     label = f"{name_of(owner)}.{name}"
+    if name in _CHANGE_A_TABLE:
+        _spare_the_callers_table(c, owner)
     if isinstance(owner, Opaque) and (compiled := _compiled_method(c, owner, name)):
         return compiled
     if isinstance(owner, Opaque) and not (is_called and _is_a_dicts_get(owner, name)):
@@ -199,7 +203,22 @@ def get_item(c: Lowering, container: Symbol, key: Symbol) -> Symbol:
 
 def set_item(c: Lowering, container: Symbol, key: Symbol, value: Symbol) -> None:
     name = f"{name_of(container)}.__setitem__"
+    _spare_the_callers_table(c, container)
     _operate(c, "operator:setitem", None, name, container, key, value)
+
+
+def _spare_the_callers_table(c: Lowering, table: Symbol) -> None:
+    """`grad` promises to change no argument, and makes no copy of what stays in Python."""
+    if not isinstance(table, Opaque) or not isinstance(table.sample, dict | set):
+        return
+    place = paths.argument_of(table.path)
+    is_large = len(table.sample) > limits.LARGEST_TABLE
+    if is_large and place is not None and not c.environment.call.request.roles[place].kept:
+        raise Refusal(
+            f"changing an argument's dict or set of more than {limits.LARGEST_TABLE} entries is "
+            "not supported",
+            "Use an array, or call `autodiff`, which may change its arguments.",
+        )
 
 
 def unpack(c: Lowering, value: Symbol, count: int) -> list[Symbol]:
