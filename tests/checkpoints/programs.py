@@ -71,6 +71,16 @@ def short_steps(x, steps, mark):
     return total
 
 
+def short_steps_twice(x, steps, mark):
+    u, v = x.copy(), x * x
+    for t in mark(range(steps)):
+        v[t % 5] = np.sin(u[t % 5] * v[0])
+        u, v = v, u
+    for t in mark(range(steps)):
+        u[t % 5] *= np.cos(u[0])
+    return u @ v
+
+
 def unknown_length(x, steps, mark):
     u, time = x.copy(), 0.0
     while mark(time < 0.1 * steps):
@@ -154,6 +164,7 @@ PROGRAMS = [
     whole_history,
     growing_state,
     short_steps,
+    short_steps_twice,
     unknown_length,
     nested,
     other_iterables,

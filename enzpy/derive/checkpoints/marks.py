@@ -44,7 +44,8 @@ def prepare_marks(function: Function) -> None:
     if budget is not None:
         _fit(function, budget, dependence)
     short = [x for x in ops if isinstance(x, Loop) and mark_of(x) and not _has_long_steps(x)]
-    for loop, changing in [(loop, _rewritten(Memory(loop, dependence))) for loop in short]:
+    # Last first: a cut replaces the loop's results, which may be the arrays of a later loop.
+    for loop, changing in [(x, _rewritten(Memory(x, dependence))) for x in reversed(short)]:
         _cut_into_blocks(function, loop, changing, dependence.nesting.block_of[loop])
 
 
